@@ -1,0 +1,34 @@
+doctest_dep = dependency('doctest', required: get_option('tests'))
+if not doctest_dep.found()
+  subdir_done()
+endif
+
+test_support = declare_dependency(
+  link_whole: static_library('test_support', 'support/main.cpp', 'support/allocations.cpp',
+    dependencies: [doctest_dep, filch_dep]),
+  include_directories: '.',
+  dependencies: [doctest_dep, filch_dep])
+
+# One executable a suite. contract/ uses the public interface alone.
+suites = {
+  'runtime': files(
+  ),
+
+  'stealing': files(
+  ),
+
+  'algorithms': files(
+  ),
+
+  'sort': files(
+  ),
+
+  'scheduler': files(
+  ),
+
+  'delayed': files(
+  ),
+}
+foreach name, sources : suites
+  test(name, executable(name + '_tests', sources, dependencies: test_support), timeout: 600)
+endforeach
