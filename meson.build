@@ -22,3 +22,4 @@ filch_dep = declare_dependency(link_with: filch_lib, include_directories: module
 meson.override_dependency('filch', filch_dep)
 
 subdir('tests')
+subdir('bench')

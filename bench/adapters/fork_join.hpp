@@ -1,0 +1,81 @@
+// Recursive parallelism on each runtime: join(), fork_and_call() and Group.
+#pragma once
+
+#if FILCH_BENCH_STEALING
+#include <filch/join.hpp>
+#include <filch/task_group.hpp>
+#endif
+
+#include <oneapi/tbb/parallel_invoke.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <utility>
+
+#include "harness/runtimes.hpp"
+
+namespace bench {
+
+/// Has run(f) and wait().
+template <class Runtime>
+struct Group;
+
+#if FILCH_BENCH_STEALING
+/// Runs `f` and `g`, perhaps in parallel, and returns both results.
+template <class F, class G>
+auto join(Filch, F f, G g) {
+  return filch::join(std::move(f), std::move(g));
+}
+
+/// The same, written as: fork `f`, call `g`, join `f`.
+template <class F, class G>
+auto fork_and_call(Filch, F f, G g) {
+  auto forked = filch::fork(std::move(f));
+  auto second = g();
+  return std::pair{forked.join(), std::move(second)};
+}
+
+template <>
+struct Group<Filch> : filch::TaskGroup {};
+#endif
+
+template <class F, class G>
+auto join(Tbb, F f, G g) {
+  std::pair<decltype(f()), decltype(g())> results;
+  tbb::parallel_invoke([&] { results.first = f(); }, [&] { results.second = g(); });
+  return results;
+}
+
+template <class F, class G>
+auto fork_and_call(Tbb, F f, G g) {
+  std::pair<decltype(f()), decltype(g())> results;
+  tbb::task_group group;
+  group.run([&] { results.first = f(); });
+  results.second = g();
+  group.wait();
+  return results;
+}
+
+template <>
+struct Group<Tbb> : tbb::task_group {};
+
+template <class F, class G>
+auto join(Serial, F f, G g) {
+  asm volatile("");  // or GCC finds the recursion pure, and skips repeated calls
+  return std::pair{f(), g()};
+}
+
+template <class F, class G>
+auto fork_and_call(Serial serial, F f, G g) {
+  return join(serial, f, g);
+}
+
+template <>
+struct Group<Serial> {
+  template <class F>
+  void run(F f) {
+    f();
+  }
+  void wait() {}
+};
+
+}  // namespace bench

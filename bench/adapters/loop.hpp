@@ -1,0 +1,53 @@
+// A parallel loop over indices on each runtime.
+#pragma once
+
+#if FILCH_BENCH_STEALING
+#include <filch/parallel.hpp>
+#endif
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <cstddef>
+
+#include "harness/runtimes.hpp"
+
+namespace bench {
+
+/// Whether all of a loop's items cost the same. Only OpenMP asks to be told.
+enum class Cost { even, uneven };
+
+#if FILCH_BENCH_STEALING
+/// Calls `body(i)` for each i below `count`.
+template <class Body>
+void for_each_index(Filch, std::size_t count, Body body, Cost = Cost::even) {
+  filch::parallel_for(0, count, body);
+}
+#endif
+
+template <class Body>
+void for_each_index(Tbb, std::size_t count, Body body, Cost = Cost::even) {
+  tbb::parallel_for(tbb::blocked_range<std::size_t>{0, count}, [body](const auto& block) {
+    for (std::size_t i = block.begin(), end = block.end(); i != end; ++i) body(i);
+  });
+}
+
+#if FILCH_BENCH_OPENMP
+template <class Body>
+void for_each_index(OpenMp, std::size_t count, Body body, Cost cost = Cost::even) {
+  if (cost == Cost::even) {
+#pragma omp parallel for schedule(static) firstprivate(body)
+    for (std::size_t i = 0; i < count; ++i) body(i);
+  } else {
+#pragma omp parallel for schedule(dynamic) firstprivate(body)
+    for (std::size_t i = 0; i < count; ++i) body(i);
+  }
+}
+#endif
+
+template <class Body>
+void for_each_index(Serial, std::size_t count, Body body, Cost = Cost::even) {
+  for (std::size_t i = 0; i < count; ++i) body(i);
+}
+
+}  // namespace bench

@@ -1,0 +1,54 @@
+# One file of workloads/ each, in the order of the table.
+families = [
+  # Fork/join
+  'recursion',
+  'uts',
+  'matrix',
+
+  # Loops, reductions, pipelines and graphs
+  'loops',
+
+  # Sorting
+
+  # Executors and futures
+
+  # Timers
+]
+
+wanted = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+bench_deps = [filch_dep]
+foreach package : ['benchmark', 'tbb', 'nettle']
+  bench_deps += dependency(package, required: wanted, include_type: 'system')
+  if not bench_deps[-1].found()
+    subdir_done()
+  endif
+endforeach
+if not cxx.has_header('asio/version.hpp', required: wanted)
+  subdir_done()
+endif
+openmp_dep = dependency('openmp', required: false)
+
+bench_dep = declare_dependency(
+  include_directories: '.',
+  compile_args: [
+    '-DFILCH_BENCH_OPENMP=@0@'.format(openmp_dep.found()),
+    '-DFILCH_BENCH_STEALING=@0@'.format(import('fs').exists('../stealing/filch/task_group.hpp')),
+  ],
+  dependencies: [bench_deps, openmp_dep])
+
+harness = static_library('harness',
+  'harness/main.cpp', 'harness/options.cpp', 'harness/runtimes.cpp', 'harness/table.cpp',
+  cpp_args: [
+    '-DFILCH_BENCH_VERSION="@0@"'.format(meson.project_version()),
+    '-DFILCH_BENCH_COMPILER="@0@ @1@"'.format(cxx.get_id(), cxx.version()),
+  ],
+  override_options: 'optimization=1',
+  pic: false,
+  dependencies: bench_dep)
+
+family_libs = []
+foreach family : families
+  family_libs += static_library(family, 'workloads' / family + '.cpp', pic: false, dependencies: bench_dep)
+  executable(family, link_whole: [harness, family_libs[-1]], dependencies: bench_dep, build_by_default: false)
+endforeach
+executable('filch_bench', link_whole: [harness, family_libs], dependencies: bench_dep)
