@@ -42,7 +42,9 @@ namespace test {
 std::int64_t allocations() { return calls.load(std::memory_order_relaxed); }
 std::int64_t live_bytes() { return bytes.load(std::memory_order_relaxed); }
 
-FailingAllocation::FailingAllocation(std::int64_t n) : ordinal_(allocations() + n) { failing_call = ordinal_; }
+FailingAllocation::FailingAllocation(std::int64_t n) : ordinal_(allocations() + n) {
+  failing_call = ordinal_;
+}
 FailingAllocation::~FailingAllocation() { failing_call = 0; }
 bool FailingAllocation::struck() const { return allocations() >= ordinal_; }
 

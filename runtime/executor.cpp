@@ -1,0 +1,56 @@
+#include <filch/executor.hpp>
+
+#include <filch/detail/executor_front.hpp>
+#include <filch/detail/pool_core.hpp>
+
+namespace filch {
+
+using detail::PoolCore;
+
+ExecutorRef::ExecutorRef(detail::ExecutorFront& pool) noexcept : pool_(&pool.core()) {}
+
+void ExecutorRef::check_not_empty() const {
+  if (!*this) detail::refuse_option("executor", "empty", "must refer to an executor");
+}
+
+void ExecutorRef::execute(Task task) const {
+  check_not_empty();
+  if (pool_) return static_cast<PoolCore&>(*pool_).submit(task);
+  execute_(foreign_, std::move(task));
+}
+
+// An executor that throws has destroyed its argument by then, so it only borrows the task until it runs it.
+void ExecutorRef::hand_to_foreign(Task& task) const {
+  const auto lent = std::make_shared<Task>(std::move(task));
+  try {
+    execute([lent] { std::exchange(*lent, {})(); });
+  } catch (...) {
+    if (lent.use_count() == 1) task = std::move(*lent);
+    throw;
+  }
+}
+
+std::exception_ptr ExecutorRef::hand_over(Task task) const noexcept {
+  std::exception_ptr error;
+  try {
+    // The task may run at once and destroy this reference.
+    const ExecutorRef self = *this;
+    if (!self.pool_) {
+      self.hand_to_foreign(task);
+      return nullptr;
+    }
+    auto& pool = static_cast<PoolCore&>(*self.pool_);
+    pool.check_not_inherited();
+    // The task's future can be cancelled meanwhile, and the pool must not end with the stale task on its way
+    // in.
+    const PoolCore::Hold hold(pool);
+    const detail::Refusal refusal = pool.try_submit(task);
+    if (!refusal) return nullptr;
+    error = std::make_exception_ptr(pool.rejection(*refusal));
+  } catch (...) {
+    error = std::current_exception();
+  }
+  return detail::TaskAccess::refuse(task, error) ? nullptr : error;
+}
+
+}  // namespace filch

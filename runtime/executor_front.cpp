@@ -1,0 +1,37 @@
+#include <filch/detail/executor_front.hpp>
+
+#include <filch/detail/pool_core.hpp>
+
+namespace filch::detail {
+
+ExecutorFront::~ExecutorFront() {
+  core_->close();
+  core_->release();
+}
+
+void ExecutorFront::post(Task& task) { core_->submit(task); }
+
+void ExecutorFront::post(Task& task, const TaskOptions& options) {
+  // The token can cancel the task meanwhile, and the pool must not end with the stale task on its way in.
+  std::optional<PoolCore::Hold> hold;
+  if (options.stop.stop_possible()) {
+    core_->check_not_inherited();
+    hold.emplace(*core_);
+  }
+  core_->submit(task, options.priority);
+}
+
+void ExecutorFront::wait_idle() { core_->wait_idle(); }
+void ExecutorFront::shutdown() { core_->shutdown(); }
+std::vector<Task> ExecutorFront::shutdown_now() { return core_->shutdown_now(); }
+bool ExecutorFront::await_termination(Duration timeout) {
+  return core_->await_termination(deadline_after(timeout));
+}
+Stats ExecutorFront::stats() const { return core_->stats(); }
+
+RunState ExecutorFront::state() const {
+  core_->check_not_inherited();
+  return core_->state();
+}
+
+}  // namespace filch::detail

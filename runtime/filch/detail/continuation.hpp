@@ -1,0 +1,86 @@
+// The state behind `then`.
+#pragma once
+
+#include <concepts>
+#include <filch/detail/mutex.hpp>
+#include <filch/detail/reader.hpp>
+#include <filch/executor.hpp>
+#include <vector>
+
+namespace filch::detail {
+
+class Mailbox;
+
+template <class F, class T>
+concept Continues =
+    (std::is_void_v<T> && std::invocable<std::decay_t<F>&>) || std::invocable<std::decay_t<F>&, T>;
+
+/// The part of a continuation that does not depend on its types: it starts `next` when the source is ready.
+class Link final : Listener {
+ public:
+  explicit Link(FutureState& next) noexcept;
+  ~Link();
+
+  /// Starts listening. With an empty `executor`, `next` runs on whichever thread makes `source` ready.
+  void follow(FutureState& source, ExecutorRef executor) noexcept;
+  /// `next` no longer needs the source.
+  void cut() noexcept;
+  void trace(Waiter& waiter);
+
+ private:
+  Ref<FutureState> on_ready(FutureState& source) noexcept override;
+
+  FutureState& next_;
+  ExecutorRef executor_;
+  Mutex mutex_;
+  bool uses_executor_ FILCH_GUARDED_BY(mutex_) = false;
+  FutureState* source_ FILCH_GUARDED_BY(mutex_) = nullptr;  // Kept alive by the continuation's Reader.
+  std::vector<Ref<Mailbox>> waiters_ FILCH_GUARDED_BY(mutex_);
+};
+
+template <class T, class F>
+decltype(auto) continue_with(F& f, Reader<T>& input) {
+  if constexpr (std::is_void_v<T>) {
+    return f();
+  } else {
+    return f(std::move(input.state().value()));
+  }
+}
+
+template <class T, class F>
+using ContinuedResult =
+    std::remove_cvref_t<decltype(continue_with(std::declval<F&>(), std::declval<Reader<T>&>()))>;
+
+template <class T, class F>
+class Continuation final : public ValueState<ContinuedResult<T, F>> {
+ public:
+  using Result = ContinuedResult<T, F>;
+
+  /// Takes `input` only once nothing can throw any more.
+  template <class G>
+  Continuation(G&& f, Reader<T>& input) : f_(std::forward<G>(f)), input_(std::move(input)) {}
+  ~Continuation() override {}  // NOLINT(modernize-use-equals-default): discard() destroys the union's member
+
+  void follow(FutureState& source, ExecutorRef executor) noexcept {
+    link_.follow(source, std::move(executor));
+  }
+
+ private:
+  void invoke(const std::stop_token& /*pool_stop*/) override {
+    this->set_value_from([&] { return continue_with(f_, input_); });
+  }
+  void discard() noexcept override {
+    link_.cut();
+    f_.~F();
+    input_ = {};
+  }
+  void trace(Waiter& waiter) override { link_.trace(waiter); }
+
+  union {
+    F f_;
+  };
+  Reader<T> input_;
+  Link link_{*this};
+};
+
+}  // namespace filch::detail

@@ -1,0 +1,142 @@
+// The state that a future shares with whoever produces its outcome.
+#pragma once
+
+#include <exception>
+#include <filch/detail/ref.hpp>
+#include <filch/detail/sync.hpp>
+#include <filch/duration.hpp>
+#include <stop_token>
+
+namespace filch::detail {
+
+class FutureState;
+class PoolCore;
+class Waiter;
+
+/// A worker that wants to know when it is free, which is just before its task's future becomes ready.
+class Availability {
+ public:
+  /// Must not block or run user code.
+  virtual void on_available() noexcept = 0;
+
+ protected:
+  ~Availability() = default;
+};
+
+/// What happens next when a state becomes ready.
+class Listener {
+ public:
+  /// Returns a claimed state to which this gave an outcome, or null. The caller publishes it, so that a chain
+  /// of any length needs no stack.
+  virtual Ref<FutureState> on_ready(FutureState& source) noexcept = 0;
+
+ protected:
+  ~Listener() = default;
+};
+
+/// Whoever wins `claim` (a worker, a waiter, `cancel` or a promise) gives the state its outcome and publishes
+/// it.
+class FutureState : public RefCounted {
+ public:
+  // The reader's side.
+
+  [[nodiscard]] bool is_ready() const noexcept {
+    // Acquire: pairs with mark_ready().
+    return (word_.load(std::memory_order_acquire) & ready) != 0;
+  }
+  /// Waits, and meanwhile runs the awaited tasks that are queued in a pool that this thread works for.
+  void wait();
+  /// Only waits; false if `deadline` came first.
+  bool wait_until(Deadline deadline);
+
+  /// True if the body will never start. Otherwise it triggers the body's stop token.
+  bool cancel() noexcept;
+
+  /// Has `listener` called once the state is ready; false if it already is. There is at most one at a time.
+  [[nodiscard]] bool listen(Listener& listener) noexcept;
+  /// Takes `listener` back; false if it is too late.
+  bool unlisten(Listener& listener) noexcept;
+
+  [[nodiscard]] bool has_failed() const noexcept { return (word_.load() & (failed | cancelled)) != 0; }
+  /// Whether the failure is one that needs no report: the task was dropped, or it obeyed a stop request.
+  [[nodiscard]] bool was_cancelled() const noexcept { return (word_.load() & cancelled) != 0; }
+  /// Throws the failure, if any, for the only reader.
+  void rethrow_once();
+  /// Throws the failure, if any, for one of several readers.
+  void rethrow_shared();
+  /// The reader has gone. A failure that it did not see goes to the pool's error handler.
+  void abandon() noexcept;
+
+  // The producer's side.
+
+  [[nodiscard]] bool claim() noexcept { return (word_.fetch_or(claimed) & claimed) == 0; }
+  [[nodiscard]] bool is_claimed() const noexcept { return (word_.load() & claimed) != 0; }
+
+  /// Runs the body, keeps its value and destroys its captures. Returns what it threw.
+  std::exception_ptr run_body(const std::stop_token& pool_stop) noexcept;
+  /// Records what the body threw, if anything.
+  void set_error(std::exception_ptr error, bool pool_is_stopping = false) noexcept;
+  /// Discards the body and takes over the failure of a ready `source`.
+  void skip_body(FutureState& source) noexcept;
+  /// Reports failures where a ready `source` would. The caller must have the claim or the task.
+  void share_home(FutureState& source) noexcept;
+  /// Makes the state ready and runs what follows from that.
+  void publish(Availability* worker = nullptr) noexcept;
+
+  /// Claims, runs and publishes, outside any pool's accounts.
+  void run_unpooled(const std::stop_token& stop) noexcept;
+  /// Ends the state unrun, with `why` or else with Cancelled; false if it was claimed already.
+  bool drop(const std::exception_ptr& why) noexcept;
+
+  /// Makes the state count in `pool`, whose waiters may now run it; false if it was claimed already.
+  [[nodiscard]] bool enrol(PoolCore& pool) noexcept;
+  /// Undoes `enrol`; false if it was claimed meanwhile.
+  [[nodiscard]] bool unenrol(bool is_handed_back) noexcept;
+
+  /// Makes the threads in `wait` look again for something to run.
+  void nudge() noexcept;
+
+ protected:
+  FutureState() = default;
+  ~FutureState() override;
+
+  /// Computes and keeps the value.
+  virtual void invoke(const std::stop_token& /*pool_stop*/) {}
+  /// Destroys the callable, whether it has run or not. Called once, by whoever has the claim.
+  virtual void discard() noexcept {}
+  /// Triggers the running body's stop token.
+  virtual void request_stop() noexcept {}
+  /// Tells `waiter` which other states this one waits for.
+  virtual void trace(Waiter& /*waiter*/) {}
+
+ private:
+  friend class Waiter;
+
+  enum Flag : std::uint32_t {
+    claimed = 1U << 0U,
+    ready = 1U << 1U,
+    enrolled = 1U << 2U,     // It counts in `home_`.
+    handed_back = 1U << 3U,  // `home_` gave its task to the caller of shutdown_now.
+    slept_on = 1U << 4U,
+    stop_requested = 1U << 5U,
+    cancelled = 1U << 6U,  // With a null `error_`, the exception is made only if somebody reads it.
+    seen = 1U << 7U,       // A shared reader has had the failure.
+    abandoned = 1U << 8U,
+    failed = 1U << 9U,
+    one_nudge = 1U << 10U,  // The rest of the word counts nudges.
+  };
+
+  Listener* seal() noexcept;
+  void mark_ready() noexcept;
+  void report_unseen() noexcept;
+  void set_home(PoolCore* pool) noexcept;
+  /// Waits until the word differs from `before` by readiness or a nudge; false if `deadline` came first.
+  bool await_change(std::uint32_t before, Deadline deadline);
+
+  Futex word_{0};
+  Atomic<Listener*> listener_{nullptr};
+  Atomic<PoolCore*> home_{nullptr};  // Holds a reference.
+  std::exception_ptr error_;
+};
+
+}  // namespace filch::detail

@@ -1,0 +1,85 @@
+// A pool's counters. They give its stats, and tell when it has nothing left to do, without a contended write.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <filch/detail/sync.hpp>
+#include <filch/stats.hpp>
+
+namespace filch::detail {
+
+enum class Counter : std::uint8_t {
+  submitted,
+  held,      ///< Like a submission it keeps the pool open until `finished`, but it is not in the stats.
+  finished,  ///< Nothing more happens for one submission or hold.
+  completed,
+  failed,
+  cancelled,
+  rejected,
+  started,  ///< A run began.
+  stopped,  ///< A run ended.
+};
+
+/// One worker's counters, or those that some outside threads share.
+class alignas(128) Tally {
+ public:
+  void add(Counter counter) noexcept {
+    Atomic<std::uint64_t>& count = counts_[static_cast<std::size_t>(counter)];
+    if (is_shared_) {
+      count.fetch_add(1);
+    } else {
+      // Relaxed: only this thread writes. Release: pairs with the loads in Ledger::sum().
+      count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    }
+  }
+
+  /// Orders the counts so far before the caller's next sequentially consistent load.
+  void flush() noexcept {
+    if (!is_shared_) counts_[static_cast<std::size_t>(Counter::finished)].fetch_add(0);
+  }
+
+ private:
+  friend class Ledger;
+  std::array<Atomic<std::uint64_t>, static_cast<std::size_t>(Counter::stopped) + 1> counts_{};
+  bool is_shared_ = true;
+  Atomic<bool> is_leased_{false};
+  Tally* next_ = nullptr;
+};
+
+/// A small number that differs between threads; 0 until `Ledger::shared` first needs it.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local std::uint32_t thread_ordinal;
+
+class Ledger {
+ public:
+  Ledger() = default;
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+  ~Ledger();
+
+  /// The tally for a thread that has none of its own.
+  Tally& shared() noexcept {
+    if (thread_ordinal == 0) [[unlikely]] {
+      number_thread();
+    }
+    return shared_[thread_ordinal % shared_.size()];
+  }
+
+  /// A tally for one worker alone, until `give_back`.
+  Tally& lease();
+  static void give_back(Tally& tally) noexcept { tally.is_leased_.store(false); }
+
+  /// Whether every submission and hold was finished at some instant during the call.
+  [[nodiscard]] bool balanced() const noexcept;
+
+  /// The counters, `queued` and `active`.
+  [[nodiscard]] Stats stats() const noexcept;
+
+ private:
+  static void number_thread() noexcept;
+  [[nodiscard]] std::uint64_t sum(Counter counter) const noexcept;
+
+  std::array<Tally, 16> shared_;
+  Atomic<Tally*> leased_{nullptr};
+};
+
+}  // namespace filch::detail

@@ -1,0 +1,47 @@
+// What filch asks of Linux beyond sleeping and waking. The calls themselves are all under runtime/os/.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace filch::detail::os {
+
+/// The CPUs in the calling thread's affinity mask.
+std::vector<int> allowed_cpus();
+
+/// The tightest cgroup CPU quota on this process, in whole CPUs rounded up. Paths are read below `root`.
+std::optional<int> cpu_quota(const std::string& root = "");
+
+/// Rises by one in the child of every fork().
+extern constinit std::uint32_t fork_generation;
+
+/// What a new thread takes from its creator, recorded so that a pool's threads can all take the same.
+class Heritage {
+ public:
+  /// Records the calling thread's.
+  Heritage();
+
+  [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
+  [[nodiscard]] const sigset_t& signal_mask() const { return signal_mask_; }
+
+  /// While one is alive, each Thread that the calling thread starts takes `heritage`.
+  class Bequest {
+   public:
+    explicit Bequest(const Heritage& heritage) noexcept;
+    Bequest(const Bequest&) = delete;
+    Bequest& operator=(const Bequest&) = delete;
+    ~Bequest();
+
+   private:
+    const Heritage* outer_;
+  };
+
+ private:
+  std::vector<int> cpus_;
+  sigset_t signal_mask_{};
+};
+
+}  // namespace filch::detail::os

@@ -1,0 +1,165 @@
+// What the three pools share. A kind of pool adds where tasks wait and how its workers find them.
+#pragma once
+
+#include <filch/detail/context.hpp>
+#include <filch/detail/future_state.hpp>
+#include <filch/detail/ledger.hpp>
+#include <filch/detail/life_cycle.hpp>
+#include <filch/detail/ref.hpp>
+#include <filch/detail/task_runner.hpp>
+#include <filch/detail/thread_set.hpp>
+#include <filch/task.hpp>
+#include <optional>
+#include <vector>
+
+namespace filch::detail {
+
+/// Why a task was not taken; empty if it was.
+using Refusal = std::optional<RejectReason>;
+
+/// A task is counted from `enter` until `run` or `leave`, or until its future is claimed by `cancel` or by a
+/// waiter. Such a claim leaves a stale task in the queue, for which `run` and `leave` return false.
+/// The pool terminates when it is shut down, every count is settled, and its workers have gone.
+/// Its handle, its threads, its futures and every ExecutorRef to it each hold a reference.
+class PoolCore : public RefCounted {
+ public:
+  /// A user's submission: the pool takes `task`, or `refuse` decides its fate.
+  void submit(Task& task, int priority = 0);
+
+  /// A submission that never blocks and never runs the task. A refused task is left with the caller.
+  [[nodiscard]] Refusal try_submit(Task& task);
+
+  void shutdown();
+  std::vector<Task> shutdown_now();
+  void wait_idle();
+  bool await_termination(Deadline deadline);
+
+  /// For the handle's destructor: shuts down, and waits unless the calling thread works for this pool.
+  void close() noexcept;
+
+  [[nodiscard]] RunState state() const noexcept { return life_.state(); }
+  [[nodiscard]] bool is_running() const noexcept { return state() == RunState::running; }
+  [[nodiscard]] virtual Stats stats() const;
+  [[nodiscard]] const std::string& name() const noexcept { return runner_.name(); }
+
+  /// Whether the pool belongs to the parent of a fork().
+  [[nodiscard]] bool is_inherited() const noexcept { return fork_generation_ != os::fork_generation; }
+  /// Throws std::logic_error if it does.
+  void check_not_inherited() const {
+    if (is_inherited()) [[unlikely]] {
+      refuse_use("it belongs to the parent of this forked process");
+    }
+  }
+
+  /// Counts `task` in. False if its future was cancelled already, in which case the task is dropped.
+  [[nodiscard]] bool enter(Task& task);
+
+  /// Counts `task` out unrun, as `rejected`, or as `cancelled` when it is handed back. It runs no user code,
+  /// and leaves the task with the caller, who must then `settle`. False if the task was stale.
+  bool leave(Task& task, Counter end) noexcept;
+
+  /// Runs and empties `task`, and tells `worker` when it is available. False if the task was stale, in which
+  /// case `worker` is not told.
+  bool run(Task& task, Availability* worker = nullptr) noexcept;
+
+  /// Notices idleness and termination. Call it, holding no lock, after `leave` and whenever a worker runs out
+  /// of work. It is cheap unless somebody waits for those.
+  void settle() noexcept;
+
+  /// The exception for a refused task.
+  [[nodiscard]] RejectedExecution rejection(RejectReason reason) const;
+
+  /// The calling thread's counters.
+  Tally& tally() noexcept {
+    const Context* context = current_context;
+    const bool has_own = context != nullptr && &context->pool() == this && context->tally() != nullptr;
+    return has_own ? *context->tally() : ledger_.shared();
+  }
+  Ledger& ledger() noexcept { return ledger_; }
+  TaskRunner& runner() noexcept { return runner_; }
+  ThreadSet& threads() noexcept { return threads_; }
+
+  /// Keeps the pool from terminating, provided that it was still running after the construction.
+  class Hold {
+   public:
+    explicit Hold(PoolCore& pool) noexcept : pool_(pool) { pool_.tally().add(Counter::held); }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() {
+      pool_.tally().add(Counter::finished);
+      pool_.settle();
+    }
+
+   private:
+    PoolCore& pool_;
+  };
+
+ protected:
+  struct Traits {
+    bool serial = false;      ///< Nothing runs out of turn.
+    bool priorities = false;  ///< A priority other than 0 is allowed.
+  };
+
+  /// Takes `name`, `thread_factory`, `hooks` and `on_error` from a pool's options.
+  template <class Options>
+  PoolCore(const Options& options, Traits traits)
+      : traits_(traits),
+        runner_(options.name, options.hooks, options.on_error),
+        threads_(*this, options.thread_factory) {}
+
+  /// Takes an entered task, without blocking and without running it. If it refuses or throws, `task` is
+  /// intact.
+  virtual Refusal offer(Task& task, int priority) = 0;
+
+  /// Decides the fate of an entered task that a user submitted in vain. By default it leaves, and this
+  /// throws.
+  virtual void refuse(Task& task, RejectReason reason, int priority);
+
+  /// Moves every queued task to the end of `tasks`, in order. If it throws, each task is in one place or the
+  /// other.
+  virtual void drain(std::vector<Task>& tasks) = 0;
+
+  /// The pool has left `running`, or gone on to `stopping`.
+  virtual void on_shutdown() noexcept {}
+
+  /// The handle is being destroyed, and the pool is shut down.
+  virtual void on_close() noexcept {}
+
+  /// `threads().is_closed()` has become true: wake the workers, which then retire.
+  virtual void dismiss_workers() noexcept = 0;
+
+  /// Whether nothing is due or running, for `wait_idle`.
+  [[nodiscard]] virtual bool is_idle() const noexcept { return is_drained(); }
+
+  /// Whether nothing is left at all, so that a pool that is shut down can terminate.
+  [[nodiscard]] virtual bool is_drained() const noexcept { return ledger_.balanced(); }
+
+  /// `cancel` or a waiter has claimed `job`. Its stale task may be on its way into or out of the queue.
+  virtual void on_withdrawn(FutureState& /*job*/) noexcept {}
+
+  /// When a waiter that works for this pool may run `job` itself, or empty for now. It asks again at that
+  /// time, or when `job` is posted to `waiter.mailbox()`.
+  virtual std::optional<Deadline> turn_of(FutureState& /*job*/, Waiter& /*waiter*/) { return std::nullopt; }
+
+  /// Throws std::logic_error.
+  [[noreturn]] void refuse_use(const char* why) const;
+
+ private:
+  friend class FutureState;
+  friend class Waiter;
+
+  Refusal offer_entered(Task& task, int priority);
+  void run_claimed(FutureState& job, Availability* worker) noexcept;
+  void check_may_wait() const;
+  void terminate() noexcept;
+
+  // Every submission reads these, and every future writes the reference count before them.
+  alignas(128) const Traits traits_;
+  LifeCycle life_;
+  TaskRunner runner_;
+  const std::uint32_t fork_generation_ = os::fork_generation;
+  alignas(128) ThreadSet threads_;
+  Ledger ledger_;
+};
+
+}  // namespace filch::detail

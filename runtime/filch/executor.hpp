@@ -1,0 +1,52 @@
+#pragma once
+
+#include <concepts>
+#include <filch/detail/ref.hpp>
+#include <filch/task.hpp>
+#include <memory>
+
+namespace filch {
+namespace detail {
+class ExecutorFront;
+class PoolCore;
+}  // namespace detail
+
+/// Anything that can run a Task: filch's pools, or a type of your own.
+template <class E>
+concept Executor = requires(E& executor, Task task) { executor.execute(std::move(task)); };
+
+/// Refers to any Executor, or to none. It may outlive a filch pool, which then refuses tasks;
+/// any other executor must outlive its use.
+class ExecutorRef {
+ public:
+  ExecutorRef() noexcept = default;
+  ExecutorRef(detail::ExecutorFront& pool) noexcept;
+
+  template <class E>
+    requires(!std::same_as<std::remove_const_t<E>, ExecutorRef> &&
+             !std::derived_from<E, detail::ExecutorFront> && Executor<E>)
+  ExecutorRef(E& executor) noexcept
+      : foreign_(const_cast<std::remove_const_t<E>*>(std::addressof(executor))),
+        execute_([](void* self, Task task) { static_cast<E*>(self)->execute(std::move(task)); }) {}
+
+  explicit operator bool() const noexcept { return pool_ || foreign_ != nullptr; }
+
+  /// The executor's own `execute`.
+  void execute(Task task) const;
+
+  /// Passes `task` on without throwing; a filch pool neither blocks nor runs it here. If the executor
+  /// refuses, the task's future gets the exception; for a task without one, the exception is returned.
+  std::exception_ptr hand_over(Task task) const noexcept;
+
+  /// Throws std::invalid_argument if it refers to nothing.
+  void check_not_empty() const;
+
+ private:
+  void hand_to_foreign(Task& task) const;
+
+  detail::Ref<detail::RefCounted> pool_;
+  void* foreign_ = nullptr;
+  void (*execute_)(void*, Task) = nullptr;
+};
+
+}  // namespace filch

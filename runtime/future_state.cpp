@@ -1,0 +1,216 @@
+#include <filch/detail/future_state.hpp>
+
+#include <filch/detail/pool_core.hpp>
+#include <filch/detail/waiter.hpp>
+
+namespace filch::detail {
+namespace {
+
+/// Stands in the listener's place once it is too late to add one.
+struct Sealed final : Listener {
+  Ref<FutureState> on_ready(FutureState& /*source*/) noexcept override { return {}; }
+};
+constinit Sealed sealed;
+
+/// About what it costs to sleep and be woken.
+constexpr std::chrono::microseconds spin_before_sleep{20};
+
+}  // namespace
+
+FutureState::~FutureState() {
+  if (PoolCore* home = home_.load()) home->release();
+}
+
+void FutureState::wait() {
+  if (!is_ready()) Waiter(*this).wait();
+}
+
+bool FutureState::wait_until(Deadline deadline) {
+  for (bool in_time = true;;) {
+    const std::uint32_t word = word_.load();
+    if ((word & ready) != 0 || !in_time) return (word & ready) != 0;
+    in_time = await_change(word, deadline);
+  }
+}
+
+bool FutureState::await_change(std::uint32_t before, Deadline deadline) {
+  const auto differs = [&](std::uint32_t word) {
+    return (word & ready) != 0 || (word ^ before) >= one_nudge;
+  };
+  std::chrono::nanoseconds budget = spin_before_sleep;
+  if (deadline != never) {
+    const Deadline now = std::chrono::steady_clock::now();
+    if (deadline <= now) return false;
+    budget = std::min(budget, deadline - now);
+  }
+  for (Spin spin(budget); spin.again();) {
+    if (differs(word_.load())) return true;
+  }
+  const BlockedRegion blocked;
+  for (;;) {
+    const std::uint32_t word = word_.fetch_or(slept_on) | slept_on;
+    if (differs(word)) return true;
+    if (!futex_wait(word_, word, deadline)) return false;
+  }
+}
+
+void FutureState::nudge() noexcept {
+  if ((word_.fetch_add(one_nudge) & slept_on) != 0) futex_wake_all(word_);
+}
+
+bool FutureState::cancel() noexcept {
+  // A continuation that runs here may destroy the caller's future.
+  const Ref<FutureState> alive(this);
+  if (drop(nullptr)) return true;
+  if ((word_.fetch_or(stop_requested) & ready) == 0) request_stop();
+  return false;
+}
+
+bool FutureState::drop(const std::exception_ptr& why) noexcept {
+  std::uint32_t word = word_.load();
+  do {
+    if ((word & claimed) != 0) return false;
+  } while (!word_.compare_exchange_weak(word, word | claimed | (why ? failed : cancelled)));
+
+  PoolCore* pool = (word & enrolled) != 0 ? home_.load() : nullptr;
+  if (pool != nullptr && pool->is_inherited()) pool = nullptr;
+  if (pool != nullptr) {
+    // The accounts close before any user code runs, as that may destroy the pool and wait for it.
+    pool->on_withdrawn(*this);
+    Tally& counts = pool->tally();
+    counts.add(why ? Counter::rejected : Counter::cancelled);
+    counts.add(Counter::finished);
+  }
+  error_ = why;
+  discard();
+  publish();
+  if (pool != nullptr) pool->settle();
+  return true;
+}
+
+std::exception_ptr FutureState::run_body(const std::stop_token& pool_stop) noexcept {
+  std::exception_ptr error;
+  try {
+    invoke(pool_stop);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  discard();
+  return error;
+}
+
+void FutureState::run_unpooled(const std::stop_token& stop) noexcept {
+  if (!claim()) return;
+  const Ref<FutureState> alive(this);
+  std::exception_ptr error = run_body(stop);
+  set_error(std::exchange(error, nullptr), stop.stop_requested());
+  publish();
+}
+
+void FutureState::set_error(std::exception_ptr error, bool pool_is_stopping) noexcept {
+  if (!error) return;
+  const bool obeyed = (pool_is_stopping || (word_.load() & stop_requested) != 0) && is_cancellation(error);
+  word_.fetch_or(obeyed ? cancelled : failed);
+  error_ = std::move(error);
+}
+
+void FutureState::skip_body(FutureState& source) noexcept {
+  word_.fetch_or(source.was_cancelled() ? cancelled : failed);
+  error_ = std::exchange(source.error_, nullptr);
+  discard();
+}
+
+void FutureState::set_home(PoolCore* pool) noexcept {
+  if (pool == nullptr || pool == home_.load()) return;
+  pool->retain();
+  if (PoolCore* old = home_.exchange(pool)) old->release();
+}
+
+// A cancelled state may be changing its home just now, and has nothing to report anyway.
+void FutureState::share_home(FutureState& source) noexcept {
+  if (!source.was_cancelled()) set_home(source.home_.load());
+}
+
+bool FutureState::enrol(PoolCore& pool) noexcept {
+  std::uint32_t word = word_.load();
+  if ((word & claimed) != 0) return false;
+  set_home(&pool);
+  while (!word_.compare_exchange_weak(word, ((word | enrolled) & ~std::uint32_t{handed_back}) + one_nudge)) {
+    if ((word & claimed) != 0) return false;
+  }
+  if ((word & slept_on) != 0) futex_wake_all(word_);
+  return true;
+}
+
+bool FutureState::unenrol(bool is_handed_back) noexcept {
+  std::uint32_t word = word_.load();
+  do {
+    if ((word & claimed) != 0) return false;
+  } while (!word_.compare_exchange_weak(
+      word, (word & ~std::uint32_t{enrolled}) | (is_handed_back ? handed_back : 0U)));
+  if (is_handed_back) nudge();
+  return true;
+}
+
+bool FutureState::listen(Listener& listener) noexcept {
+  Listener* none = nullptr;
+  if (listener_.compare_exchange_strong(none, &listener)) return true;
+  // No user code runs between seal() and mark_ready().
+  while (!is_ready()) yield_cpu();
+  return false;
+}
+
+bool FutureState::unlisten(Listener& listener) noexcept {
+  Listener* expected = &listener;
+  return listener_.compare_exchange_strong(expected, nullptr);
+}
+
+Listener* FutureState::seal() noexcept { return listener_.exchange(&sealed); }
+
+void FutureState::mark_ready() noexcept {
+  const std::uint32_t word = word_.fetch_or(ready);
+  if ((word & slept_on) != 0) futex_wake_all(word_);
+  if ((word & abandoned) != 0) report_unseen();
+}
+
+void FutureState::publish(Availability* worker) noexcept {
+  Ref<FutureState> next;
+  for (FutureState* state = this; state != nullptr; state = next.get()) {
+    Listener* listener = state->seal();
+    // With a listener to call or a failure to report, the worker has more to do.
+    if (worker != nullptr && listener == nullptr && (state->word_.load() & abandoned) == 0) {
+      std::exchange(worker, nullptr)->on_available();
+    }
+    state->mark_ready();
+    next = listener != nullptr ? listener->on_ready(*state) : Ref<FutureState>();
+  }
+  if (worker != nullptr) worker->on_available();
+}
+
+void FutureState::abandon() noexcept {
+  // Of this and mark_ready(), whichever comes second reports.
+  if (is_ready() || (word_.fetch_or(abandoned) & ready) != 0) report_unseen();
+}
+
+void FutureState::report_unseen() noexcept {
+  if (!error_) return;
+  const std::exception_ptr error = std::exchange(error_, nullptr);
+  if ((word_.load() & (cancelled | seen)) != 0) return;
+  if (PoolCore* home = home_.load()) return home->runner().report(error);
+  print_error("", error);
+}
+
+void FutureState::rethrow_once() {
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (was_cancelled()) throw Cancelled();
+}
+
+void FutureState::rethrow_shared() {
+  if (error_) {
+    word_.fetch_or(seen);
+    std::rethrow_exception(error_);
+  }
+  if (was_cancelled()) throw Cancelled();
+}
+
+}  // namespace filch::detail

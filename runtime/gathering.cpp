@@ -1,0 +1,70 @@
+#include <filch/detail/gathering.hpp>
+
+#include <algorithm>
+#include <filch/detail/waiter.hpp>
+#include <stdexcept>
+
+namespace filch::detail {
+
+Gathering::Gathering(FutureState& output, std::vector<FutureState*> inputs, bool needs_all)
+    : output_(output),
+      needs_all_(needs_all),
+      awaited_((needs_all ? inputs.size() : 1) + 1),
+      inputs_(std::move(inputs)) {
+  if (!needs_all && inputs_.empty()) throw std::invalid_argument("filch: when_any needs at least one future");
+}
+
+void Gathering::start() noexcept {
+  {
+    const Lock lock(mutex_);
+    for (FutureState* input : inputs_) {
+      if (first_.load() != nullptr) break;
+      output_.retain();  // For on_ready(), or for stop() if that comes first.
+      if (!input->listen(*this)) on_ready(*input);
+    }
+  }
+  if (const Ref<FutureState> finished = arrive()) finished->publish();
+}
+
+Ref<FutureState> Gathering::on_ready(FutureState& source) noexcept {
+  const auto held = Ref<FutureState>::adopt(&output_);
+  FutureState* none = nullptr;
+  return needs_all_ || first_.compare_exchange_strong(none, &source) ? arrive() : Ref<FutureState>();
+}
+
+Ref<FutureState> Gathering::arrive() noexcept {
+  if (awaited_.fetch_sub(1) != 1 || !output_.claim()) return {};
+  FutureState* reporter = first_.load();
+  if (needs_all_) {
+    const Lock lock(mutex_);
+    if (!inputs_.empty()) reporter = inputs_.front();
+  }
+  if (reporter != nullptr) output_.share_home(*reporter);
+  output_.set_error(output_.run_body({}));
+  return Ref(&output_);
+}
+
+void Gathering::stop() noexcept {
+  const Lock lock(mutex_);
+  for (FutureState* input : inputs_) {
+    if (input->unlisten(*this)) output_.release();
+  }
+  inputs_ = {};
+}
+
+void Gathering::trace(Waiter& waiter) {
+  const Lock lock(mutex_);
+  std::for_each(inputs_.rbegin(), inputs_.rend(), [&](FutureState* input) { waiter.depends_on(*input); });
+}
+
+std::size_t Gathering::size() const noexcept {
+  const Lock lock(mutex_);
+  return inputs_.size();
+}
+
+std::size_t Gathering::first_ready() const noexcept {
+  const Lock lock(mutex_);
+  return static_cast<std::size_t>(std::ranges::find(inputs_, first_.load()) - inputs_.begin());
+}
+
+}  // namespace filch::detail

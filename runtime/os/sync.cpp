@@ -1,0 +1,61 @@
+#include <filch/detail/sync.hpp>
+
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <ctime>
+
+namespace filch::detail {
+
+using namespace std::chrono_literals;
+
+bool futex_wait(Futex& word, std::uint32_t expected, std::chrono::steady_clock::time_point deadline) {
+  const std::chrono::nanoseconds since_boot = deadline.time_since_epoch();
+  if (since_boot < 0ns) return false;
+  const timespec limit{.tv_sec = since_boot / 1s, .tv_nsec = (since_boot % 1s).count()};
+  const timespec* timeout = deadline == std::chrono::steady_clock::time_point::max() ? nullptr : &limit;
+  return syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, timeout, nullptr,
+                 FUTEX_BITSET_MATCH_ANY) == 0 ||
+         errno != ETIMEDOUT;
+}
+
+void futex_wake_one(Futex& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
+void futex_wake_all(Futex& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+
+// Registering takes milliseconds once a process has several threads, so it is done when the library loads.
+// A child of fork() inherits the registration.
+bool has_heavy_barrier() {
+  static const bool registered =
+      syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+  return registered;
+}
+[[maybe_unused]] static const bool registered_at_load = has_heavy_barrier();
+
+void heavy_barrier() {
+  // Once registered, it fails only while the kernel is short of memory.
+  while (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) yield_cpu();
+}
+
+void yield_cpu() { sched_yield(); }
+
+bool Spin::again() {
+  // The awaited thread may be queued behind this one on the same CPU.
+  constexpr auto yield_interval = 3us;
+  if (elapsed_ - last_yield_ >= yield_interval) {
+    last_yield_ = elapsed_;
+    yield_cpu();
+  } else {
+    cpu_relax();
+  }
+  const auto now = std::chrono::steady_clock::now();
+  if (start_.time_since_epoch() == 0ns) start_ = now;
+  elapsed_ = now - start_;
+  return elapsed_ < budget_;
+}
+
+}  // namespace filch::detail

@@ -1,0 +1,215 @@
+#include <filch/detail/pool_core.hpp>
+
+#include <stdexcept>
+
+namespace filch::detail {
+
+constinit thread_local Context* current_context = nullptr;
+
+bool PoolCore::enter(Task& task) {
+  check_not_inherited();
+  if (!task) refuse_option("task", "empty", "must be callable");
+  Tally& counts = tally();
+  counts.add(Counter::submitted);
+  FutureState* job = TaskAccess::job(task);
+  if (job == nullptr || job->enrol(*this)) return true;
+  counts.add(Counter::cancelled);
+  counts.add(Counter::finished);
+  TaskAccess::reset(task);
+  settle();
+  return false;
+}
+
+bool PoolCore::leave(Task& task, Counter end) noexcept {
+  FutureState* job = TaskAccess::job(task);
+  if (job != nullptr && !job->unenrol(end == Counter::cancelled)) return false;
+  Tally& counts = tally();
+  counts.add(end);
+  counts.add(Counter::finished);
+  return true;
+}
+
+// The count in enter() comes before this look at the state, and settle() looks at them the other way round:
+// either the task is refused, or the pool stays open for it.
+Refusal PoolCore::offer_entered(Task& task, int priority) {
+  if (!is_running()) return RejectReason::shut_down;
+  try {
+    return offer(task, priority);
+  } catch (...) {
+    leave(task, Counter::rejected);
+    settle();
+    throw;
+  }
+}
+
+void PoolCore::submit(Task& task, int priority) {
+  if (priority != 0 && !traits_.priorities) {
+    refuse_option("priority", std::to_string(priority), "needs a pool with a priority queue");
+  }
+  if (!enter(task)) return;
+  if (const Refusal refusal = offer_entered(task, priority)) refuse(task, *refusal, priority);
+}
+
+Refusal PoolCore::try_submit(Task& task) {
+  if (!enter(task)) return std::nullopt;
+  const Refusal refusal = offer_entered(task, 0);
+  if (refusal) {
+    leave(task, Counter::rejected);
+    settle();
+  }
+  return refusal;
+}
+
+void PoolCore::refuse(Task& task, RejectReason reason, int /*priority*/) {
+  leave(task, Counter::rejected);
+  settle();
+  throw rejection(reason);
+}
+
+RejectedExecution PoolCore::rejection(RejectReason reason) const {
+  return RejectedExecution(reason, name(), reason == RejectReason::no_thread ? threads_.last_failure() : "");
+}
+
+bool PoolCore::run(Task& task, Availability* worker) noexcept {
+  if (FutureState* job = TaskAccess::job(task)) {
+    const auto held = Ref<FutureState>::adopt(job);
+    TaskAccess::disown(task);
+    if (!job->claim()) return false;
+    run_claimed(*job, worker);
+    return true;
+  }
+  Tally& counts = tally();
+  std::exception_ptr error = runner_.run(counts, [&](const std::stop_token& stop) {
+    std::exception_ptr thrown;
+    try {
+      TaskAccess::invoke(task, stop);
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    TaskAccess::reset(task);
+    return thrown;
+  });
+  if (!error) [[likely]] {
+    counts.add(Counter::completed);
+  } else if (runner_.stop_requested() && is_cancellation(error)) {
+    counts.add(Counter::cancelled);
+  } else {
+    counts.add(Counter::failed);
+    runner_.report(error);
+  }
+  error = nullptr;
+  if (worker != nullptr) worker->on_available();
+  counts.add(Counter::finished);
+  return true;
+}
+
+void PoolCore::run_claimed(FutureState& job, Availability* worker) noexcept {
+  Tally& counts = tally();
+  std::exception_ptr error =
+      runner_.run(counts, [&](const std::stop_token& stop) { return job.run_body(stop); });
+  job.set_error(std::exchange(error, nullptr), runner_.stop_requested());
+  counts.add(!job.has_failed()     ? Counter::completed
+             : job.was_cancelled() ? Counter::cancelled
+                                   : Counter::failed);
+  job.publish(worker);
+  counts.add(Counter::finished);
+}
+
+void PoolCore::settle() noexcept {
+  tally().flush();
+  if (life_.has_waiters() && is_idle()) life_.signal();
+  if (is_running()) return;
+  if (!threads_.is_closed()) {
+    if (!is_drained()) return;
+    if (threads_.close()) dismiss_workers();
+  }
+  if (threads_.claim_end()) terminate();
+}
+
+void PoolCore::terminate() noexcept {
+  const Ref<PoolCore> alive(this);
+  {
+    const Context context(*this);
+    // Only stale tasks are left, and each holds a reference to this pool.
+    for (bool drained = false; !drained;) {
+      try {
+        std::vector<Task> stale;
+        drain(stale);
+        drained = true;
+      } catch (const std::bad_alloc&) {
+        yield_cpu();
+      }
+    }
+    runner_.run_terminated_hook();
+  }
+  life_.advance(RunState::terminated);
+  life_.signal();
+}
+
+void PoolCore::shutdown() {
+  check_not_inherited();
+  if (life_.advance(RunState::draining)) on_shutdown();
+  settle();
+}
+
+std::vector<Task> PoolCore::shutdown_now() {
+  check_not_inherited();
+  std::vector<Task> tasks;
+  const Hold hold(*this);
+  if (life_.advance(RunState::stopping)) on_shutdown();
+  const auto hand_back = [&] {
+    std::erase_if(tasks, [&](Task& task) { return !leave(task, Counter::cancelled); });
+    // Only now, or a worker whose task stops would start the next one.
+    runner_.request_stop();
+  };
+  try {
+    drain(tasks);
+  } catch (...) {
+    // The tasks taken so far can still be handed back; the others stay queued, and run.
+    if (tasks.empty()) {
+      hand_back();
+      throw;
+    }
+  }
+  hand_back();
+  return tasks;
+}
+
+void PoolCore::check_may_wait() const {
+  check_not_inherited();
+  if (Context::in(this) != nullptr) refuse_use("its own task would wait for itself");
+}
+
+void PoolCore::wait_idle() {
+  check_may_wait();
+  life_.await([&] { return is_idle(); }, never);
+}
+
+bool PoolCore::await_termination(Deadline deadline) {
+  check_may_wait();
+  return life_.await([&] { return state() == RunState::terminated; }, deadline);
+}
+
+void PoolCore::close() noexcept {
+  // Its locks may be held by threads that this process does not have, so an inherited pool is left as it is.
+  if (is_inherited()) return retain();
+  if (life_.advance(RunState::draining)) on_shutdown();
+  on_close();
+  settle();
+  if (Context::in(this) != nullptr) return;
+  life_.await([&] { return state() == RunState::terminated; }, never);
+  threads_.join();
+}
+
+Stats PoolCore::stats() const {
+  check_not_inherited();
+  Stats stats = ledger_.stats();
+  threads_.describe(stats);
+  return stats;
+}
+
+void PoolCore::refuse_use(const char* why) const {
+  throw std::logic_error("filch: pool '" + name() + "' cannot do that: " + why);
+}
+
+}  // namespace filch::detail

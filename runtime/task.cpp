@@ -1,0 +1,47 @@
+#include <filch/task.hpp>
+
+#include <filch/detail/future_state.hpp>
+#include <functional>
+
+namespace filch {
+
+void Task::operator()() {
+  if (ops_ == nullptr) throw std::bad_function_call();
+  ops_->invoke(storage_, {});
+}
+
+namespace detail {
+namespace {
+
+FutureState& job_in(void* storage) { return **static_cast<FutureState**>(storage); }
+
+}  // namespace
+
+constinit const Task::Ops TaskAccess::job_ops{
+    .invoke = [](void* self, const std::stop_token& stop) { job_in(self).run_unpooled(stop); },
+    .relocate = nullptr,
+    .destroy =
+        [](void* self) noexcept {
+          job_in(self).drop(nullptr);
+          job_in(self).release();
+        },
+    .refuse = [](void* self, const std::exception_ptr& why) noexcept { job_in(self).drop(why); },
+};
+
+Task TaskAccess::of(FutureState& job) noexcept {
+  job.retain();
+  Task task;
+  ::new (task.storage_) FutureState*(&job);
+  task.ops_ = &job_ops;
+  return task;
+}
+
+bool TaskAccess::refuse(Task& task, const std::exception_ptr& why) noexcept {
+  const bool awaited = task.ops_ != nullptr && task.ops_->refuse != nullptr;
+  if (awaited) task.ops_->refuse(task.storage_, why);
+  task.reset();
+  return awaited;
+}
+
+}  // namespace detail
+}  // namespace filch

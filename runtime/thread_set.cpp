@@ -1,0 +1,116 @@
+#include <filch/detail/thread_set.hpp>
+
+#include <algorithm>
+#include <filch/detail/parker.hpp>
+#include <filch/detail/pool_core.hpp>
+#include <memory>
+
+namespace filch::detail {
+
+struct ThreadSet::Member {
+  Ref<PoolCore> pool;
+  Loop loop;
+  Tally* tally = nullptr;
+  Thread thread = {};
+  Parker counted = {};  // Opens once the starter has stored `thread`.
+
+  ~Member() {
+    if (tally != nullptr) Ledger::give_back(*tally);
+  }
+};
+
+ThreadSet::ThreadSet(PoolCore& pool, ThreadFactory factory) : pool_(pool), factory_(std::move(factory)) {
+  if (!factory_) refuse_option("thread_factory", "empty", "must be callable");
+}
+
+// The pool was destroyed by its own worker, or this has been joined already.
+ThreadSet::~ThreadSet() { last_retired_.detach(); }
+
+bool ThreadSet::start(Loop loop) noexcept {
+  {
+    const Lock lock(mutex_);
+    if (is_closed()) return false;
+    ++starting_;
+  }
+  std::string failure;
+  try {
+    try {
+      launch(std::move(loop));
+      return true;
+    } catch (...) {
+      failure = detail::describe(std::current_exception());
+    }
+  } catch (const std::bad_alloc&) {
+    failure = "out of memory";  // Short enough to need none.
+  }
+  {
+    const Lock lock(mutex_);
+    --starting_;
+    last_failure_.swap(failure);
+  }
+  if (is_closed()) pool_.settle();
+  return false;
+}
+
+void ThreadSet::launch(Loop loop) {
+  std::unique_ptr<Member> member(new Member{.pool = Ref(&pool_), .loop = std::move(loop)});
+  member->tally = &pool_.ledger().lease();
+  const os::Heritage::Bequest bequest(heritage_);
+  ThreadSpec spec{.name = pool_.name() + "-" + std::to_string(names_used_.fetch_add(1) + 1),
+                  .cpus = heritage_.cpus()};
+  member->thread = factory_(std::move(spec), [this, &self = *member] { live(self); });
+  if (!member->thread.joinable()) throw std::runtime_error("the thread factory returned no thread");
+  {
+    const Lock lock(mutex_);
+    --starting_;
+    largest_ = std::max(largest_, ++alive_);
+  }
+  member.release()->counted.unpark();
+}
+
+void ThreadSet::live(Member& member) noexcept {
+  member.counted.park();
+  const std::unique_ptr<Member> owner(&member);
+  member.loop(*member.tally);
+  member.loop = nullptr;
+  member.tally->flush();
+  {
+    const Lock lock(mutex_);
+    std::swap(member.thread, last_retired_);
+    --alive_;
+  }
+  pool_.settle();
+  member.thread.join();
+}
+
+bool ThreadSet::close() noexcept {
+  const Lock lock(mutex_);
+  return !is_closed_.exchange(true);
+}
+
+bool ThreadSet::claim_end() noexcept {
+  const Lock lock(mutex_);
+  return is_closed() && starting_ + alive_ == 0 && !std::exchange(has_ended_, true);
+}
+
+void ThreadSet::join() noexcept {
+  Thread last;
+  {
+    const Lock lock(mutex_);
+    std::swap(last, last_retired_);
+  }
+  last.join();
+}
+
+void ThreadSet::describe(Stats& stats) const noexcept {
+  const Lock lock(mutex_);
+  stats.threads = alive_;
+  stats.largest_threads = largest_;
+}
+
+std::string ThreadSet::last_failure() const {
+  const Lock lock(mutex_);
+  return last_failure_;
+}
+
+}  // namespace filch::detail
