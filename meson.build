@@ -5,21 +5,37 @@ project('filch', 'cpp',
 
 cxx = meson.get_compiler('cpp')
 threads_dep = dependency('threads')
+add_project_arguments(cxx.get_supported_arguments('-Wconversion', '-Wthread-safety'), language: 'cpp')
+if get_option('unity') != 'off'
+  # GCC takes the sources of a unity file for headers.
+  add_project_arguments(cxx.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
+endif
 
 # Each module appends its static library and its include root.
 module_libs = []
 module_includes = []
 subdir('runtime')
 
+release = meson.project_version().split('.')
 filch_lib = library('filch',
   link_whole: module_libs,
   link_args: ['-Wl,-z,nodelete'],
   dependencies: threads_dep,
   version: meson.project_version(),
+  soversion: '@0@.@1@'.format(release[0], release[1]),
   install: true)
 filch_dep = declare_dependency(link_with: filch_lib, include_directories: module_includes,
   dependencies: threads_dep)
 meson.override_dependency('filch', filch_dep)
 
-subdir('tests')
-subdir('bench')
+import('pkgconfig').generate(filch_lib,
+  description: 'A C++20 task runtime: thread pool, timers and work stealing',
+  libraries: threads_dep)
+subdir('cmake')
+
+# As a dependency, filch builds the library alone.
+foreach folder, option : {'tests': 'tests', 'examples': 'examples', 'bench': 'benchmarks'}
+  if get_option(option).disable_auto_if(meson.is_subproject()).allowed()
+    subdir(folder)
+  endif
+endforeach

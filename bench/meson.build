@@ -15,9 +15,18 @@ families = [
   # Timers
 ]
 
-wanted = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+wanted = get_option('benchmarks')
 bench_deps = [filch_dep]
-foreach package : ['benchmark', 'tbb', 'nettle']
+packages = ['benchmark', 'nettle']
+tbb_prefix = get_option('tbb_prefix')
+if tbb_prefix == ''
+  packages += 'tbb'
+else
+  bench_deps += declare_dependency(
+    compile_args: '-isystem' + tbb_prefix / 'include',
+    dependencies: cxx.find_library('tbb', dirs: [tbb_prefix / 'lib', tbb_prefix / 'lib64']))
+endif
+foreach package : packages
   bench_deps += dependency(package, required: wanted, include_type: 'system')
   if not bench_deps[-1].found()
     subdir_done()

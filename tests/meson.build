@@ -3,7 +3,14 @@ if not doctest_dep.found()
   subdir_done()
 endif
 
+# Clang's TSan runtime for C++ holds only an operator new, which would clash with that of allocations.cpp.
+test_link_args = []
+if cxx.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
+  test_link_args += '-fno-sanitize-link-c++-runtime'
+endif
+
 test_support = declare_dependency(
+  link_args: test_link_args,
   link_whole: static_library('test_support', 'support/main.cpp', 'support/allocations.cpp',
     dependencies: [doctest_dep, filch_dep]),
   include_directories: '.',
@@ -32,3 +39,5 @@ suites = {
 foreach name, sources : suites
   test(name, executable(name + '_tests', sources, dependencies: test_support), timeout: 600)
 endforeach
+
+subdir('adoption')

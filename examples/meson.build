@@ -1,0 +1,14 @@
+# One folder each, whose meson.build makes the program and its test.
+examples = [
+  # All three pools
+
+  # Algorithms
+
+  # Thread pool
+
+  # Timers
+]
+
+foreach example : examples
+  subdir(example)
+endforeach
