@@ -1,5 +1,6 @@
 #include "harness/runtimes.hpp"
 
+#include <filch/available_cores.hpp>
 #if FILCH_BENCH_STEALING
 #include <filch/fork_join_pool.hpp>
 #endif
@@ -52,7 +53,7 @@ void OpenMp::with_threads(int threads, const Turn& turn) {
 }
 #endif
 
-int default_threads() { return tbb::info::default_concurrency(); }
+int default_threads() { return filch::available_cores(); }
 
 std::string versions() {
   std::ostringstream text;
