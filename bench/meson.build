@@ -24,6 +24,8 @@ if tbb_prefix == ''
 else
   bench_deps += declare_dependency(
     compile_args: '-isystem' + tbb_prefix / 'include',
+    # It may need a newer libstdc++, which it then finds beside it at run time.
+    link_args: '-Wl,--allow-shlib-undefined',
     dependencies: cxx.find_library('tbb', dirs: [tbb_prefix / 'lib', tbb_prefix / 'lib64']))
 endif
 foreach package : packages
@@ -36,11 +38,16 @@ if not cxx.has_header('asio/version.hpp', required: wanted)
   subdir_done()
 endif
 openmp_dep = dependency('openmp', required: false)
+taskflow_prefix = get_option('taskflow_prefix')
+if taskflow_prefix != ''
+  bench_deps += declare_dependency(compile_args: '-isystem' + taskflow_prefix / 'include')
+endif
 
 bench_dep = declare_dependency(
   include_directories: '.',
   compile_args: [
     '-DFILCH_BENCH_OPENMP=@0@'.format(openmp_dep.found()),
+    '-DFILCH_BENCH_TASKFLOW=@0@'.format(taskflow_prefix != ''),
     '-DFILCH_BENCH_STEALING=@0@'.format(import('fs').exists('../stealing/filch/task_group.hpp')),
   ],
   dependencies: [bench_deps, openmp_dep])

@@ -11,6 +11,10 @@
 
 #include <utility>
 
+#if FILCH_BENCH_TASKFLOW
+#include <taskflow/taskflow.hpp>
+#endif
+
 #include "harness/runtimes.hpp"
 
 namespace bench {
@@ -19,6 +23,17 @@ namespace bench {
 template <class Runtime>
 struct Group;
 
+/// Forks `f`, calls `g`, joins `f`, and returns both results. A runtime without such a fork uses its group.
+template <class Runtime, class F, class G>
+auto fork_and_call(Runtime, F f, G g) {
+  std::pair<decltype(f()), decltype(g())> results;
+  Group<Runtime> group;
+  group.run([&] { results.first = f(); });
+  results.second = g();
+  group.wait();
+  return results;
+}
+
 #if FILCH_BENCH_STEALING
 /// Runs `f` and `g`, perhaps in parallel, and returns both results.
 template <class F, class G>
@@ -26,7 +41,6 @@ auto join(Filch, F f, G g) {
   return filch::join(std::move(f), std::move(g));
 }
 
-/// The same, written as: fork `f`, call `g`, join `f`.
 template <class F, class G>
 auto fork_and_call(Filch, F f, G g) {
   auto forked = filch::fork(std::move(f));
@@ -45,18 +59,26 @@ auto join(Tbb, F f, G g) {
   return results;
 }
 
-template <class F, class G>
-auto fork_and_call(Tbb, F f, G g) {
-  std::pair<decltype(f()), decltype(g())> results;
-  tbb::task_group group;
-  group.run([&] { results.first = f(); });
-  results.second = g();
-  group.wait();
-  return results;
-}
-
 template <>
 struct Group<Tbb> : tbb::task_group {};
+
+#if FILCH_BENCH_TASKFLOW
+template <>
+struct Group<Taskflow> {
+  template <class F>
+  void run(F f) {
+    group.silent_async(std::move(f));
+  }
+  void wait() { group.corun(); }
+
+  tf::TaskGroup group = Taskflow::executor->task_group();
+};
+
+template <class F, class G>
+auto join(Taskflow taskflow, F f, G g) {
+  return fork_and_call(taskflow, std::move(f), std::move(g));
+}
+#endif
 
 template <class F, class G>
 auto join(Serial, F f, G g) {

@@ -10,11 +10,17 @@
 
 #include <cstddef>
 
+#if FILCH_BENCH_TASKFLOW
+#include <taskflow/taskflow.hpp>
+// After the header above, which it needs.
+#include <taskflow/algorithm/for_each.hpp>
+#endif
+
 #include "harness/runtimes.hpp"
 
 namespace bench {
 
-/// Whether all of a loop's items cost the same. Only OpenMP asks to be told.
+/// Whether all of a loop's items cost the same. OpenMP and Taskflow ask to be told.
 enum class Cost { even, uneven };
 
 #if FILCH_BENCH_STEALING
@@ -42,6 +48,23 @@ void for_each_index(OpenMp, std::size_t count, Body body, Cost cost = Cost::even
 #pragma omp parallel for schedule(dynamic) firstprivate(body)
     for (std::size_t i = 0; i < count; ++i) body(i);
   }
+}
+#endif
+
+#if FILCH_BENCH_TASKFLOW
+template <class Body>
+void for_each_index(Taskflow, std::size_t count, Body body, Cost cost = Cost::even) {
+  const tf::IndexRange<std::size_t> indices{0, count, 1};
+  const auto run_block = [body](const tf::IndexRange<std::size_t>& block) {
+    for (std::size_t i = block.begin(), end = block.end(); i != end; ++i) body(i);
+  };
+  tf::Taskflow flow;
+  if (cost == Cost::even) {
+    flow.for_each_by_index(indices, run_block);
+  } else {
+    flow.for_each_by_index(indices, run_block, tf::DynamicPartitioner{});
+  }
+  Taskflow::executor->corun(flow);
 }
 #endif
 

@@ -17,6 +17,10 @@
 #if FILCH_BENCH_OPENMP
 #include <omp.h>
 #endif
+#if FILCH_BENCH_TASKFLOW
+#include <pthread.h>
+#include <taskflow/taskflow.hpp>
+#endif
 
 namespace bench {
 namespace {
@@ -53,6 +57,28 @@ void OpenMp::with_threads(int threads, const Turn& turn) {
 }
 #endif
 
+#if FILCH_BENCH_TASKFLOW
+static std::size_t exchange_default_stack_size(std::size_t size) {
+  pthread_attr_t attributes;
+  pthread_getattr_default_np(&attributes);
+  std::size_t before = 0;
+  pthread_attr_getstacksize(&attributes, &before);
+  pthread_attr_setstacksize(&attributes, size);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  return before;
+}
+
+void Taskflow::with_threads(int threads, const Turn& turn) {
+  static std::map<int, tf::Executor> executors;
+  // Its waiters nest unrelated tasks, which overflows the usual stack on UTS T3.
+  const std::size_t usual_stack = exchange_default_stack_size(std::size_t{1} << 30);
+  executor = &executors.try_emplace(threads, static_cast<std::size_t>(threads)).first->second;
+  exchange_default_stack_size(usual_stack);
+  executor->async([&] { turn(); }).get();
+}
+#endif
+
 int default_threads() { return filch::available_cores(); }
 
 std::string versions() {
@@ -61,6 +87,9 @@ std::string versions() {
        << ASIO_VERSION / 100'000 << '.' << ASIO_VERSION / 100 % 1000 << '.' << ASIO_VERSION % 100;
 #if FILCH_BENCH_OPENMP
   text << ", OpenMP " << _OPENMP;
+#endif
+#if FILCH_BENCH_TASKFLOW
+  text << ", Taskflow " << tf::version();
 #endif
   text << ", " FILCH_BENCH_COMPILER;
   return text.str();

@@ -7,6 +7,10 @@
 
 #include "harness/row.hpp"
 
+namespace tf {
+class Executor;
+}
+
 namespace bench {
 
 using Turn = std::function<void()>;
@@ -51,6 +55,14 @@ struct TbbExecutor : OwnThreads {
 struct OpenMp {
   static constexpr std::string_view name = "OpenMP";
   static constexpr bool built = FILCH_BENCH_OPENMP;
+  static void with_threads(int threads, const Turn& turn);
+};
+
+/// Plays on a worker of `executor`, because only a worker can wait without blocking.
+struct Taskflow {
+  static constexpr std::string_view name = "Taskflow";
+  static constexpr bool built = FILCH_BENCH_TASKFLOW;
+  static inline tf::Executor* executor = nullptr;
   static void with_threads(int threads, const Turn& turn);
 };
 

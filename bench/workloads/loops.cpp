@@ -44,7 +44,7 @@ std::vector<std::uint64_t> skewed_sums(auto runtime, auto repeat) {
   return sums;
 }
 
-void add_loop(Row row, auto workload) { add<Filch, Tbb, OpenMp, Serial>(std::move(row), workload); }
+void add_loop(Row row, auto workload) { add<Filch, Tbb, OpenMp, Taskflow, Serial>(std::move(row), workload); }
 
 const Family rows{[] {
   add_loop({.name = "for/saxpy 1,000", .must = {10, Tbb::name}, .goal = {20, Tbb::name}}, saxpy(1000));

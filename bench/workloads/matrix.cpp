@@ -56,21 +56,21 @@ std::vector<double> times(const Matrix& matrix, const std::vector<double>& vecto
 }
 
 const Family rows{[] {
-  add<Filch, Tbb, Serial>({.name = "matrix product(768)",
-                           .must = {1, Tbb::name},
-                           .goal = {1.95, Serial::name},
-                           .min_seconds = 0.1},
-                          []<class Runtime>(Runtime, Trial& trial) {
-                            const Matrix a = random_matrix(1);
-                            const Matrix b = random_matrix(2);
-                            Matrix c(order * order);
-                            trial.time(
-                                [&] { std::ranges::fill(c, 0.0F); },
-                                [&] { multiply<Runtime>(a.data(), b.data(), c.data(), order, order); });
-                            std::vector<double> probe(order);
-                            std::ranges::generate(probe, [next = 0.0]() mutable { return ++next; });
-                            trial.check(times(c, probe) == times(a, times(b, probe)));
-                          });
+  add<Filch, Tbb, Taskflow, Serial>(
+      {.name = "matrix product(768)",
+       .must = {1, Tbb::name},
+       .goal = {1.95, Serial::name},
+       .min_seconds = 0.1},
+      []<class Runtime>(Runtime, Trial& trial) {
+        const Matrix a = random_matrix(1);
+        const Matrix b = random_matrix(2);
+        Matrix c(order * order);
+        trial.time([&] { std::ranges::fill(c, 0.0F); },
+                   [&] { multiply<Runtime>(a.data(), b.data(), c.data(), order, order); });
+        std::vector<double> probe(order);
+        std::ranges::generate(probe, [next = 0.0]() mutable { return ++next; });
+        trial.check(times(c, probe) == times(a, times(b, probe)));
+      });
 }};
 
 }  // namespace bench::matrix

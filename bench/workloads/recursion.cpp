@@ -56,22 +56,24 @@ std::int64_t skynet(std::int64_t first, std::int64_t count) {
 }
 
 const Family rows{[] {
-  add<Filch, Tbb, Serial>({.name = "fib(35)/join", .must = {16, Tbb::name}, .goal = {30, Tbb::name}},
-                          []<class Runtime>(Runtime, Trial& trial) {
-                            trial.time([&] { trial.check(fib_join<Runtime>(opaque(35)) == 9'227'465); });
-                          });
-  add<Filch, Tbb, Serial>({.name = "fib(35)/fork", .must = {10, Tbb::name}, .goal = {20, Tbb::name}},
-                          []<class Runtime>(Runtime, Trial& trial) {
-                            trial.time([&] { trial.check(fib_fork<Runtime>(opaque(35)) == 9'227'465); });
-                          });
-  add<Filch, Tbb, Serial>({.name = "queens(13)", .must = {3.5, Tbb::name}, .goal = {5, Tbb::name}},
-                          []<class Runtime>(Runtime, Trial& trial) {
-                            trial.time([&] {
-                              const Mask rank = opaque((1U << 13) - 1);
-                              trial.check(queens<Runtime>(rank, rank, 0, 0) == 73'712);
-                            });
-                          });
-  add<Filch, Tbb, Serial>(
+  add<Filch, Tbb, Taskflow, Serial>(
+      {.name = "fib(35)/join", .must = {16, Tbb::name}, .goal = {30, Tbb::name}},
+      []<class Runtime>(Runtime, Trial& trial) {
+        trial.time([&] { trial.check(fib_join<Runtime>(opaque(35)) == 9'227'465); });
+      });
+  add<Filch, Tbb, Taskflow, Serial>(
+      {.name = "fib(35)/fork", .must = {10, Tbb::name}, .goal = {20, Tbb::name}},
+      []<class Runtime>(Runtime, Trial& trial) {
+        trial.time([&] { trial.check(fib_fork<Runtime>(opaque(35)) == 9'227'465); });
+      });
+  add<Filch, Tbb, Taskflow, Serial>({.name = "queens(13)", .must = {3.5, Tbb::name}, .goal = {5, Tbb::name}},
+                                    []<class Runtime>(Runtime, Trial& trial) {
+                                      trial.time([&] {
+                                        const Mask rank = opaque((1U << 13) - 1);
+                                        trial.check(queens<Runtime>(rank, rank, 0, 0) == 73'712);
+                                      });
+                                    });
+  add<Filch, Tbb, Taskflow, Serial>(
       {.name = "skynet", .must = {4, Tbb::name}, .goal = {8, Tbb::name}},
       []<class Runtime>(Runtime, Trial& trial) {
         constexpr std::int64_t leaves = 10'000'000;

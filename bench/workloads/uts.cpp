@@ -68,11 +68,12 @@ std::int64_t count(const Node& node, int depth) {
 
 template <class Tree>
 void add_tree(const char* name) {
-  add<Filch, Tbb, Serial>({.name = name, .must = {1, Tbb::name}, .goal = {1.95, Serial::name}},
-                          []<class Runtime>(Runtime, Trial& trial) {
-                            const Node root = hash(std::array<std::uint8_t, 16>{}, Tree::seed);
-                            trial.time([&] { trial.check(count<Runtime, Tree>(root, 0) == Tree::nodes); });
-                          });
+  add<Filch, Tbb, Taskflow, Serial>(
+      {.name = name, .must = {1, Tbb::name}, .goal = {1.95, Serial::name}},
+      []<class Runtime>(Runtime, Trial& trial) {
+        const Node root = hash(std::array<std::uint8_t, 16>{}, Tree::seed);
+        trial.time([&] { trial.check(count<Runtime, Tree>(root, 0) == Tree::nodes); });
+      });
 }
 
 const Family rows{[] {
