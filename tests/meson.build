@@ -4,9 +4,10 @@ if not doctest_dep.found()
 endif
 
 # Clang's TSan runtime for C++ holds only an operator new, which would clash with that of allocations.cpp.
+# Linking as the C driver does leaves it out.
 test_link_args = []
 if cxx.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
-  test_link_args += '-fno-sanitize-link-c++-runtime'
+  test_link_args += ['--driver-mode=gcc', '-lstdc++', '-lm']
 endif
 
 test_support = declare_dependency(
