@@ -15,6 +15,7 @@ endif
 module_libs = []
 module_includes = []
 subdir('runtime')
+subdir('stealing')
 
 release = meson.project_version().split('.')
 filch_lib = library('filch',

@@ -148,6 +148,7 @@ void PoolCore::terminate() noexcept {
 
 void PoolCore::shutdown() {
   check_not_inherited();
+  if (traits_.everlasting) return;
   if (life_.advance(RunState::draining)) on_shutdown();
   settle();
 }
@@ -155,6 +156,7 @@ void PoolCore::shutdown() {
 std::vector<Task> PoolCore::shutdown_now() {
   check_not_inherited();
   std::vector<Task> tasks;
+  if (traits_.everlasting) return tasks;
   const Hold hold(*this);
   if (life_.advance(RunState::stopping)) on_shutdown();
   const auto hand_back = [&] {
@@ -187,6 +189,10 @@ void PoolCore::wait_idle() {
 
 bool PoolCore::await_termination(Deadline deadline) {
   check_may_wait();
+  if (traits_.everlasting) {
+    life_.await([&] { return is_idle(); }, deadline);
+    return false;
+  }
   return life_.await([&] { return state() == RunState::terminated; }, deadline);
 }
 

@@ -30,7 +30,7 @@
 namespace filch::detail {
 
 struct QueueTraits : moodycamel::ConcurrentQueueDefaultTraits {
-  static constexpr std::size_t BLOCK_SIZE = 128;  // NOLINT(readability-identifier-naming): moodycamel's name
+  static constexpr std::size_t BLOCK_SIZE = 128;
   static void* malloc(std::size_t size) { return ::operator new(size, std::nothrow); }
   static void free(void* block) { ::operator delete(block); }
 };

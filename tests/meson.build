@@ -20,9 +20,14 @@ test_support = declare_dependency(
 # One executable a suite. contract/ uses the public interface alone.
 suites = {
   'runtime': files(
+    'internals/cpu_quota_test.cpp',
   ),
 
   'stealing': files(
+    'contract/fork_join_pool_test.cpp',
+    'contract/isolation_test.cpp',
+    'contract/join_test.cpp',
+    'contract/task_group_test.cpp',
   ),
 
   'algorithms': files(

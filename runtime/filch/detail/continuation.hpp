@@ -59,7 +59,7 @@ class Continuation final : public ValueState<ContinuedResult<T, F>> {
   /// Takes `input` only once nothing can throw any more.
   template <class G>
   Continuation(G&& f, Reader<T>& input) : f_(std::forward<G>(f)), input_(std::move(input)) {}
-  ~Continuation() override {}  // NOLINT(modernize-use-equals-default): discard() destroys the union's member
+  ~Continuation() override {}
 
   void follow(FutureState& source, ExecutorRef executor) noexcept {
     link_.follow(source, std::move(executor));

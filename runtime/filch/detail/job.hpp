@@ -26,7 +26,7 @@ class ValueState : public FutureState {
   }
 
   /// The value of a ready state that has no error.
-  auto& value() { return *value_; }  // NOLINT(bugprone-unchecked-optional-access): the precondition
+  auto& value() { return *value_; }
 
  private:
   [[no_unique_address]] std::conditional_t<std::is_void_v<T>, Nothing, std::optional<T>> value_;

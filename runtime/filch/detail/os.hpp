@@ -15,6 +15,17 @@ std::vector<int> allowed_cpus();
 /// The tightest cgroup CPU quota on this process, in whole CPUs rounded up. Paths are read below `root`.
 std::optional<int> cpu_quota(const std::string& root = "");
 
+struct AddressRange {
+  std::uintptr_t low = 0;
+  std::uintptr_t high = 0;
+  [[nodiscard]] bool contains(const void* object) const noexcept {
+    return reinterpret_cast<std::uintptr_t>(object) - low < high - low;
+  }
+};
+
+/// Where the calling thread's frames deeper than `frame` lie; empty if `frame` is on some other stack.
+AddressRange stack_below(const void* frame) noexcept;
+
 /// Rises by one in the child of every fork().
 extern constinit std::uint32_t fork_generation;
 

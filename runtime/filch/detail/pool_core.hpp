@@ -96,8 +96,9 @@ class PoolCore : public RefCounted {
 
  protected:
   struct Traits {
-    bool serial = false;      ///< Nothing runs out of turn.
-    bool priorities = false;  ///< A priority other than 0 is allowed.
+    bool serial = false;       ///< Nothing runs out of turn.
+    bool priorities = false;   ///< A priority other than 0 is allowed.
+    bool everlasting = false;  ///< Requests to shut down are ignored.
   };
 
   /// Takes `name`, `thread_factory`, `hooks` and `on_error` from a pool's options.

@@ -1,0 +1,420 @@
+#include <filch/detail/deque.hpp>
+
+#include <algorithm>
+#include <filch/detail/scope.hpp>
+#include <new>
+
+#include "completion.hpp"
+#include "errand.hpp"
+#include "segment.hpp"
+
+namespace filch::detail {
+namespace {
+
+// A shared cell costs its owner a lock, and a private one may cost a thief a heavy barrier. So the reserve
+// jumps up when a thief has needed the barrier, and halves whenever the owner has taken back many cells in a
+// row.
+constexpr std::uint32_t least_reserve = 1;
+constexpr std::uint32_t most_reserve = 32;
+constexpr std::uint32_t unstolen_per_halving = 32;
+
+// Bounds on the cells that one step looks at under the lock.
+constexpr std::size_t most_retracted = 64;
+constexpr std::size_t owner_reach = 128;
+constexpr std::size_t waiter_reach = 64;
+
+/// Changes scopes' counts of shared cells, with one write for each run of cells of the same scope.
+class SharedCounts {
+ public:
+  SharedCounts() = default;
+  SharedCounts(const SharedCounts&) = delete;
+  SharedCounts& operator=(const SharedCounts&) = delete;
+  ~SharedCounts() { add(nullptr, 0); }
+
+  void add(Scope* scope, std::ptrdiff_t change) noexcept {
+    if (scope != scope_) {
+      if (scope_ != nullptr) scope_->count_shared(change_);
+      scope_ = scope;
+      change_ = 0;
+    }
+    change_ += change;
+  }
+
+ private:
+  Scope* scope_ = nullptr;
+  std::ptrdiff_t change_ = 0;
+};
+
+}  // namespace
+
+Deque::Deque() : current_(new Segment(*this)), split_(current_->begin()), reserve_(most_reserve) {
+  top_.store(split_);
+}
+
+Deque::~Deque() {
+  while (current_ != nullptr) delete std::exchange(current_, current_->older);
+  delete spare_;
+}
+
+Deque& Deque::of(const Cell& cell) noexcept { return Segment::of(&cell).deque; }
+
+// Steps under the lock.
+
+void Deque::publish(Cell* end) noexcept {
+  const bool had_none = open_ == 0;
+  if (had_none) oldest_ = split_;
+  SharedCounts counts;
+  for (; split_ < end; ++split_) {
+    if (!split_->is_dead()) ++current_->alive;
+    if (!split_->is_open()) continue;
+    ++open_;
+    counts.add(split_->scope(), 1);
+  }
+  if (had_none && open_ != 0) ++epoch_;
+}
+
+// Half of the surplus at a time, so that the older cells stay in sight of waiters for long.
+void Deque::retract() noexcept {
+  SharedCounts counts;
+  for (std::size_t count = std::min(most_retracted, (open_ - reserve_) / 2);
+       count != 0 && split_ != current_->begin() && split_[-1].is_open(); --count) {
+    --split_;
+    --open_;
+    --current_->alive;
+    counts.add(split_->scope(), -1);
+  }
+}
+
+void Deque::trim() noexcept {
+  for (Cell* last = Segment::before(split_); last != nullptr && last->is_dead();
+       last = Segment::before(last)) {
+    if (split_ == current_->begin()) {
+      delete std::exchange(spare_, current_);
+      current_ = current_->older;
+      current_->newer = nullptr;
+    }
+    split_ = last;
+  }
+}
+
+void Deque::set_trap() noexcept {
+  // Relaxed: the owner sees these soon, and for certain after a heavy barrier.
+  limit_.store(0, std::memory_order_relaxed);
+  floor_.store(UINTPTR_MAX, std::memory_order_relaxed);
+}
+
+/// Returns whether the offer has become non-empty.
+bool Deque::advertise() noexcept {
+  Offer before;
+  // Relaxed: it is written under the lock only.
+  before.word_ = offer_.load(std::memory_order_relaxed);
+  const Offer now(epoch_, open_ != 0, may_hide_);
+  if (now == before) return false;
+  if (!before.is_empty()) {
+    // Release: pairs with the load in offer(). A thread that misses this sees work, and only looks in vain.
+    offer_.store(now.word_, std::memory_order_release);
+    return false;
+  }
+  // Sequentially consistent, like the load in Places::notify() that follows.
+  offer_.store(now.word_);
+  return !now.is_empty();
+}
+
+bool Deque::take(Cell& cell) noexcept {
+  if (!cell.is_open()) return false;
+  cell.mark_taken();
+  --open_;
+  return true;
+}
+
+void Deque::take_into(Haul& haul, Cell& cell) noexcept {
+  take(cell);
+  cell.set_next(std::exchange(haul.cells, &cell));
+}
+
+void Deque::bury(Haul haul) noexcept {
+  while (Cell* cell = haul.cells) {
+    haul.cells = haul.scope != nullptr ? cell->next() : nullptr;
+    cell->mark_dead();
+    Segment& segment = Segment::of(cell);
+    if (--segment.alive != 0 || &segment == current_) continue;
+    if (&Segment::of(oldest_) == &segment) oldest_ = segment.newer->begin();
+    segment.newer->older = segment.older;
+    if (segment.older != nullptr) segment.older->newer = segment.newer;
+    delete &segment;
+  }
+}
+
+void Deque::count_unstolen() noexcept {
+  if (++unstolen_ % unstolen_per_halving == 0) reserve_ = std::max(least_reserve, reserve_ / 2);
+}
+
+/// Takes the cells of `scope` among the newest `reach`. The oldest comes first in the haul.
+Haul Deque::gather(Scope& scope, std::size_t reach, std::size_t most) noexcept {
+  Haul haul{.scope = &scope};
+  most = std::min(most, static_cast<std::size_t>(scope.shared_count()));
+  std::size_t count = 0;
+  std::size_t unseen = open_;
+  for (Cell* cell = split_; count < most && unseen != 0 && reach != 0; --reach) {
+    cell = Segment::before(cell);
+    if (cell->is_open()) --unseen;
+    if (cell->scope() != &scope) continue;
+    take_into(haul, *cell);
+    ++count;
+  }
+  if (count != 0) scope.count_shared(-static_cast<std::ptrdiff_t>(count));
+  return haul;
+}
+
+Cell* Deque::find_awaited(const void* awaited) noexcept {
+  // Skip the cells below the outermost errand that `awaited` waits for.
+  const std::uint64_t oldest = Segment::position(oldest_);
+  const Errand* outermost = nullptr;
+  for (const Errand* errand = errands_; errand != nullptr; errand = errand->outer) {
+    if (errand->is_awaited_by(awaited)) outermost = errand;
+    if (errand->base <= oldest) break;
+  }
+  Cell* cell = oldest_;
+  if (outermost != nullptr && outermost->base > oldest) {
+    const std::uint64_t base = std::min(outermost->base, Segment::position(split_));
+    Segment* segment = current_;
+    while (segment->older != nullptr && segment->older->first_position + Segment::size > base)
+      segment = segment->older;
+    cell = segment->begin() + (base - std::min(base, segment->first_position));
+  }
+  for (std::size_t reach = waiter_reach; cell != split_ && reach != 0; cell = Segment::after(cell), --reach) {
+    if (!cell->is_open()) continue;
+    if (cell->scope() == awaited) return cell;
+    const Errand* errand = outermost != nullptr ? Errand::covering(errands_, *cell) : nullptr;
+    if (errand != nullptr && errand->is_awaited_by(awaited)) return cell;
+  }
+  // What the waiter needs may be private; the owner's next step then shares it.
+  if (outermost != nullptr && may_hide_) set_trap();
+  return nullptr;
+}
+
+// The owner's slow paths.
+
+/// Shares every cell, calls `step`, and decides afresh whether the owner may hide cells. `step` returns
+/// whether the owner is on its way down the deque, in which case it hides some again.
+template <class Step>
+void Deque::edit_shared(Step step) noexcept {
+  bool has_new_offer = false;
+  {
+    const Lock lock(mutex_);
+    publish(top());
+    const bool is_descending = step();
+    trim();
+    move_top(split_);
+    may_hide_ = open_ > reserve_ && pins_ == 0 && has_heavy_barrier();
+    if (may_hide_) {
+      if (is_descending) retract();
+      // Relaxed: only the owner reads them.
+      limit_.store(address(current_->end()), std::memory_order_relaxed);
+      floor_.store(address(split_), std::memory_order_relaxed);
+    } else {
+      set_trap();
+    }
+    has_new_offer = advertise();
+  }
+  if (has_new_offer) on_offer();
+}
+
+/// Calls `edit(top)`, which returns the new top, if `cell` is private. If this returns false, `edit_shared`
+/// must follow.
+template <class Edit>
+bool Deque::edit_privately(Cell& cell, Edit edit) noexcept {
+  Cell* end = top();
+  // Relaxed: a hint, which saves shared cells the stores below.
+  if (address(&cell) < floor_.load(std::memory_order_relaxed) || address(&cell) >= address(end)) return false;
+  if (!lower_top(&cell)) {
+    move_top(end);
+    return false;
+  }
+  if (!push(edit(end) - 1)) share();
+  return true;
+}
+
+void Deque::share() noexcept {
+  edit_shared([] { return false; });
+}
+
+bool Deque::make_room() noexcept {
+  if (spare_ == nullptr && top() + 1 == Segment::of(top()).end()) spare_ = new (std::nothrow) Segment(*this);
+  return spare_ != nullptr || top() + 1 != Segment::of(top()).end();
+}
+
+bool Deque::finish_push() noexcept {
+  Cell* pushed = top() - 1;
+  if (pushed + 1 != Segment::of(pushed).end()) {
+    share();
+    return true;
+  }
+  // No thief shares a segment's last cell, so it can be taken off while the next segment is found.
+  move_top(pushed);
+  if (!make_room()) {
+    share();
+    return false;
+  }
+  edit_shared([&]() FILCH_REQUIRES(mutex_) {
+    publish(pushed + 1);
+    spare_->older = current_;
+    spare_->first_position = current_->first_position + Segment::size;
+    current_ = current_->newer = std::exchange(spare_, nullptr);
+    split_ = current_->begin();
+    return false;
+  });
+  return true;
+}
+
+bool Deque::claim(Cell& cell) noexcept {
+  bool is_mine = true;
+  if (edit_privately(cell, [&](Cell* end) { return cell.mark_taken(), end; })) return true;
+  edit_shared([&]() FILCH_REQUIRES(mutex_) {
+    is_mine = take(cell);
+    if (is_mine) count_unstolen();
+    return false;
+  });
+  return is_mine;
+}
+
+Haul Deque::claim_newest(Scope* scope) noexcept {
+  Haul haul;
+  edit_shared([&]() FILCH_REQUIRES(mutex_) {
+    if (open_ == 0) return false;
+    trim();
+    Scope* newest = Segment::before(split_)->scope();
+    if (newest != nullptr && (scope == nullptr || scope == newest)) {
+      haul = gather(*newest, 1);
+      count_unstolen();
+    } else if (scope != nullptr) {
+      haul = gather(*scope, owner_reach);
+    }
+    return false;
+  });
+  return haul;
+}
+
+Haul Deque::claim_newest_if(Scope& scope, bool (*test)(Cell&)) noexcept {
+  Haul haul;
+  edit_shared([&]() FILCH_REQUIRES(mutex_) {
+    if (open_ == 0) return false;
+    trim();
+    Cell& newest = *Segment::before(split_);
+    if (newest.scope() == &scope && test(newest)) haul = gather(scope, 1);
+    return false;
+  });
+  return haul;
+}
+
+void Deque::release(Haul haul) noexcept {
+  Cell& first = *haul.cells;
+  const auto bury_privately = [&](Cell* end) {
+    first.mark_dead();
+    while (end != &first && end[-1].is_dead()) --end;
+    return end;
+  };
+  if (haul.scope == nullptr && edit_privately(first, bury_privately)) return;
+  edit_shared([&]() FILCH_REQUIRES(mutex_) {
+    bury(haul);
+    return true;
+  });
+}
+
+void Deque::begin(Errand& errand) noexcept {
+  const Lock lock(mutex_);
+  errand.base = errand.is_outermost ? 0 : Segment::position(top());
+  errand.outer = std::exchange(errands_, &errand);
+}
+
+void Deque::end(Errand& errand) noexcept {
+  const Lock lock(mutex_);
+  errands_ = errand.outer;
+}
+
+// Other threads.
+
+Haul Deque::steal(Offer seen, const void* awaited, std::size_t most, Errand& errand) noexcept {
+  const Lock lock(mutex_);
+  if (open_ == 0 || offer().epoch() != seen.epoch()) return {};
+  while (!oldest_->is_open()) oldest_ = Segment::after(oldest_);
+  Cell* cell = awaited != nullptr ? find_awaited(awaited) : oldest_;
+  if (cell == nullptr) return {};
+
+  errand.descend(Errand::covering(errands_, *cell), *cell);
+  Haul haul{.scope = cell->scope()};
+  if (haul.scope == nullptr) {
+    take(*cell);
+    Completion(*cell).start(errand.runner);
+    haul.cells = cell;
+  } else {
+    // The oldest comes last in the haul.
+    const auto share = std::min(static_cast<std::ptrdiff_t>(most), (haul.scope->shared_count() + 1) / 2);
+    std::ptrdiff_t count = 0;
+    do {
+      take_into(haul, *cell);
+      cell = Segment::after(cell);
+    } while (++count < share && cell != split_ && cell->scope() == haul.scope);
+    haul.scope->count_shared(-count);
+  }
+  unstolen_ = 0;
+  if (may_hide_ && open_ <= reserve_) set_trap();
+  advertise();
+  return haul;
+}
+
+bool Deque::pin() noexcept {
+  const Lock lock(mutex_);
+  ++pins_;
+  if (may_hide_) set_trap();
+  return may_hide_;
+}
+
+void Deque::expose() noexcept {
+  const Lock lock(mutex_);
+  // A pinned owner does not start hiding, so it has either stopped, or has not been here since pin().
+  if (!may_hide_) return;
+  // Acquire: pairs with the release in move_top().
+  publish(std::min(top_.load(std::memory_order_acquire), current_->end() - 1));
+  may_hide_ = false;
+  reserve_ = most_reserve;
+  advertise();
+}
+
+void Deque::unpin() noexcept {
+  const Lock lock(mutex_);
+  --pins_;
+}
+
+void Deque::force_open() noexcept {
+  {
+    const Lock lock(mutex_);
+    if (pins_ != 0 || !may_hide_) return;
+    ++pins_;
+    set_trap();
+  }
+  heavy_barrier();
+  expose();
+  unpin();
+}
+
+bool Deque::claim_exposed(Cell& cell) noexcept {
+  const Lock lock(mutex_);
+  const bool is_mine = take(cell);
+  advertise();
+  return is_mine;
+}
+
+Haul Deque::claim_exposed(Scope& scope, std::size_t most) noexcept {
+  const Lock lock(mutex_);
+  const Haul haul = gather(scope, SIZE_MAX, most);
+  advertise();
+  return haul;
+}
+
+void Deque::release_stolen(Haul haul) noexcept {
+  const Lock lock(mutex_);
+  bury(haul);
+}
+
+}  // namespace filch::detail

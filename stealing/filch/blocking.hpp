@@ -1,0 +1,17 @@
+#pragma once
+
+#include <concepts>
+#include <filch/detail/context.hpp>
+#include <utility>
+
+namespace filch {
+
+/// Calls `f`, which is expected to block. Inside a ForkJoinPool, a spare thread covers for this one
+/// meanwhile.
+template <std::invocable F>
+decltype(auto) blocking(F&& f) {
+  const detail::BlockedRegion blocked;
+  return std::forward<F>(f)();
+}
+
+}  // namespace filch

@@ -1,0 +1,4 @@
+// All of the parallel algorithms. Inside a ForkJoinPool they use that pool, and outside any the common one.
+#pragma once
+
+#include <filch/parallel/for.hpp>

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <concepts>
+#include <filch/detail/loop.hpp>
+#include <filch/errors.hpp>
+#include <filch/parallel/blocked.hpp>
+#include <filch/parallel/options.hpp>
+
+namespace filch {
+namespace detail {
+
+/// How a piece holds a loop's body. A local copy of a small one cannot be aliased, so the loop can be
+/// vectorised.
+template <class F>
+using Local = std::conditional_t<std::is_trivially_copy_constructible_v<F> &&
+                                     std::is_trivially_destructible_v<F> && sizeof(std::decay_t<F>) <= 128,
+                                 const F, const F&>;
+
+}  // namespace detail
+
+/// Calls `f(i)` for each integer from `first` to before `last`, in parallel.
+template <Index First, Index Last, class F>
+  requires std::invocable<const F&, std::common_type_t<First, Last>>
+void parallel_for(First first, Last last, const F& f, const LoopOptions& options = {}) {
+  const Blocked range(first, last);
+  detail::for_each_piece(range.size(), options, detail::CallCost::none, [&](detail::Piece& piece) {
+    detail::Local<F> body = f;
+    while (const detail::Chunk chunk = piece.next()) {
+      const auto block = range.slice(chunk.begin, chunk.end);
+      for (auto i = block.begin(); i < block.end(); ++i) body(decltype(i){i});
+    }
+  });
+}
+
+/// Calls `f(block)` for blocks that together cover `range`, in parallel. With a grain, each block but the
+/// last has exactly that size.
+template <Index I, class F>
+  requires std::invocable<const F&, Blocked<I>>
+void parallel_for(Blocked<I> range, const F& f, const LoopOptions& options = {}) {
+  const auto grain = static_cast<std::uint64_t>(options.grain);
+  const auto cost = grain == 0 ? detail::CallCost::unknown : detail::CallCost::none;
+  detail::for_each_piece(range.size(), options, cost, [&](detail::Piece& piece) {
+    detail::Local<F> body = f;
+    while (detail::Chunk chunk = piece.next()) {
+      while (chunk) {
+        const std::uint64_t end =
+            grain != 0 && chunk.end - chunk.begin > grain ? chunk.begin + grain : chunk.end;
+        body(range.slice(std::exchange(chunk.begin, end), end));
+      }
+    }
+  });
+}
+
+}  // namespace filch

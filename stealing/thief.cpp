@@ -1,0 +1,106 @@
+#include "thief.hpp"
+
+#include "fork_join_core.hpp"
+
+namespace filch::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A steal costs both threads several cache misses. A thief lets a new offer age, so that the owner keeps work
+// that is over by then, and looks less often at owners whose offers keep coming and going.
+constexpr std::chrono::nanoseconds least_ripening = 250ns;
+constexpr std::chrono::nanoseconds most_ripening = 2us;
+
+/// How long an owner has to answer the trap before its deque is forced open.
+constexpr std::chrono::nanoseconds owner_grace = 10us;
+
+constexpr std::size_t most_per_steal = 32;
+
+}  // namespace
+
+std::size_t Thief::random_below(std::size_t bound) noexcept {
+  worker_.random_ = worker_.random_ * 6364136223846793005U + 1442695040888963407U;
+  return (worker_.random_ >> 32U) * bound >> 32U;
+}
+
+bool Thief::take(Worker& victim, Offer offer, std::size_t most) noexcept {
+  if (!offer.has_open()) return false;
+  errand_.runner = &worker_;
+  errand_.is_outermost = awaited_ == nullptr;
+  errand_.float_mode.reset();
+  haul_ = victim.steal(offer, awaited_, most, errand_);
+  victim_ = haul_ ? &victim : nullptr;
+  return static_cast<bool>(haul_);
+}
+
+void Thief::choose_victim(std::chrono::nanoseconds elapsed) noexcept {
+  // The lead has every other turn: what it stole may have been stolen from it in turn.
+  if (lead_ != nullptr && std::exchange(follows_lead_, !follows_lead_)) {
+    offer_ = lead_->offer();
+    if (offer_.has_open()) victim_ = lead_;
+  }
+  const std::span<Worker* const> workers = worker_.pool().roster().workers();
+  bool saw_hidden = false;
+  for (std::size_t left = workers.size(), index = random_below(left); left != 0 && victim_ == nullptr;
+       --left) {
+    offer_ = workers[index]->offer();
+    if (offer_.has_open()) victim_ = workers[index];
+    saw_hidden = saw_hidden || offer_.may_hide();
+    index = index + 1 == workers.size() ? 0 : index + 1;
+  }
+  if (victim_ != nullptr) {
+    const bool is_old =
+        victim_ == worker_.trusted_victim_ && offer_.epoch() == worker_.trusted_offer_.epoch();
+    ripening_ = std::clamp(2 * ripening_, least_ripening, most_ripening);
+    ripe_at_ = is_old ? elapsed : elapsed + ripening_;
+  }
+  if (victim_ != nullptr || !saw_hidden) {
+    force_at_ = 0ns;
+  } else if (force_at_ == 0ns) {
+    force_at_ = elapsed + owner_grace;
+  } else if (elapsed >= force_at_) {
+    force_hidden();
+    force_at_ = 0ns;
+  }
+}
+
+bool Thief::try_steal(std::chrono::nanoseconds elapsed) noexcept {
+  if (victim_ == nullptr) choose_victim(elapsed);
+  if (victim_ == nullptr || elapsed < ripe_at_) return false;
+  Worker& victim = *std::exchange(victim_, nullptr);
+  const ForkJoinCore& pool = worker_.pool();
+  // This comes after the offer was seen, and so after its owner took a place.
+  if (awaited_ == nullptr && pool.places().is_crowded()) return false;
+  const Offer offer = victim.offer();
+  const bool has_haul =
+      offer.epoch() == offer_.epoch() && take(victim, offer, pool.options().async_mode ? 1 : most_per_steal);
+  worker_.trusted_victim_ = has_haul ? &victim : nullptr;
+  worker_.trusted_offer_ = offer;
+  return has_haul;
+}
+
+bool Thief::try_take_newest() noexcept {
+  haul_ = worker_.claim_newest(nullptr);
+  if (!haul_) return false;
+  victim_ = &worker_;
+  errand_.is_outermost = true;
+  errand_.lineage = {haul_.scope};
+  return true;
+}
+
+bool Thief::try_relieve_guest() noexcept {
+  const std::span<Worker* const> workers = worker_.pool().roster().workers();
+  Worker& victim = *workers[random_below(workers.size())];
+  return victim.is_for_guests_ && !victim.is_leased_.load() &&
+         (try_steal_one(victim) || (victim.force_open(), try_steal_one(victim)));
+}
+
+void Thief::force_hidden() noexcept {
+  for (Worker* worker : worker_.pool().roster().workers()) {
+    const Offer offer = worker->offer();
+    if (offer.may_hide() && !offer.has_open()) worker->force_open();
+  }
+}
+
+}  // namespace filch::detail
