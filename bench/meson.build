@@ -48,7 +48,6 @@ bench_dep = declare_dependency(
   compile_args: [
     '-DFILCH_BENCH_OPENMP=@0@'.format(openmp_dep.found()),
     '-DFILCH_BENCH_TASKFLOW=@0@'.format(taskflow_prefix != ''),
-    '-DFILCH_BENCH_STEALING=@0@'.format(import('fs').exists('../stealing/filch/task_group.hpp')),
   ],
   dependencies: [bench_deps, openmp_dep])
 

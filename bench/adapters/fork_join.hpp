@@ -1,10 +1,8 @@
 // Recursive parallelism on each runtime: join(), fork_and_call() and Group.
 #pragma once
 
-#if FILCH_BENCH_STEALING
 #include <filch/join.hpp>
 #include <filch/task_group.hpp>
-#endif
 
 #include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_group.h>
@@ -34,7 +32,6 @@ auto fork_and_call(Runtime, F f, G g) {
   return results;
 }
 
-#if FILCH_BENCH_STEALING
 /// Runs `f` and `g`, perhaps in parallel, and returns both results.
 template <class F, class G>
 auto join(Filch, F f, G g) {
@@ -50,7 +47,6 @@ auto fork_and_call(Filch, F f, G g) {
 
 template <>
 struct Group<Filch> : filch::TaskGroup {};
-#endif
 
 template <class F, class G>
 auto join(Tbb, F f, G g) {

@@ -1,9 +1,7 @@
 // A parallel loop over indices on each runtime.
 #pragma once
 
-#if FILCH_BENCH_STEALING
 #include <filch/parallel.hpp>
-#endif
 
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -23,13 +21,11 @@ namespace bench {
 /// Whether all of a loop's items cost the same. OpenMP and Taskflow ask to be told.
 enum class Cost { even, uneven };
 
-#if FILCH_BENCH_STEALING
 /// Calls `body(i)` for each i below `count`.
 template <class Body>
 void for_each_index(Filch, std::size_t count, Body body, Cost = Cost::even) {
   filch::parallel_for(0, count, body);
 }
-#endif
 
 template <class Body>
 void for_each_index(Tbb, std::size_t count, Body body, Cost = Cost::even) {

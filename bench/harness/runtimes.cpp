@@ -1,9 +1,7 @@
 #include "harness/runtimes.hpp"
 
 #include <filch/available_cores.hpp>
-#if FILCH_BENCH_STEALING
 #include <filch/fork_join_pool.hpp>
-#endif
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
@@ -31,13 +29,11 @@ tbb::global_control allow_tbb_threads(int threads) {
 
 }  // namespace
 
-#if FILCH_BENCH_STEALING
 void Filch::with_threads(int threads, const Turn& turn) {
   if (threads == filch::ForkJoinPool::common().parallelism()) return turn();
   static std::map<int, filch::ForkJoinPool> pools;
   pools.try_emplace(threads, filch::ForkJoinOptions{.parallelism = threads}).first->second.invoke(turn);
 }
-#endif
 
 void Tbb::with_threads(int threads, const Turn& turn) {
   if (threads == tbb::info::default_concurrency()) return turn();

@@ -25,7 +25,7 @@ struct OwnThreads {
 /// otherwise inside ForkJoinPool::invoke.
 struct Filch {
   static constexpr std::string_view name = "filch";
-  static constexpr bool built = FILCH_BENCH_STEALING;
+  static constexpr bool built = true;
   static void with_threads(int threads, const Turn& turn);
 };
 
