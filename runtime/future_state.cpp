@@ -147,7 +147,7 @@ bool FutureState::unenrol(bool is_handed_back) noexcept {
   do {
     if ((word & claimed) != 0) return false;
   } while (!word_.compare_exchange_weak(
-      word, (word & ~std::uint32_t{enrolled}) | (is_handed_back ? handed_back : 0U)));
+      word, (word & ~std::uint32_t{enrolled | placed}) | (is_handed_back ? handed_back : 0U)));
   if (is_handed_back) nudge();
   return true;
 }

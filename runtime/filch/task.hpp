@@ -167,6 +167,12 @@ struct TaskAccess {
                                  : nullptr;
   }
 
+  /// The callable of a task that was made from a small F, else null.
+  template <class F>
+  static F* target(Task& task) noexcept {
+    return task.ops_ == &Task::ops_for<F> ? std::launder(reinterpret_cast<F*>(task.storage_)) : nullptr;
+  }
+
   /// Empties a task from `of` without cancelling its job; the caller takes over the reference.
   static void disown(Task& task) noexcept { task.ops_ = nullptr; }
 

@@ -93,6 +93,13 @@ class FutureState : public RefCounted {
   /// Undoes `enrol`; false if it was claimed meanwhile.
   [[nodiscard]] bool unenrol(bool is_handed_back) noexcept;
 
+  /// Notes that the enrolled task holds a place in its pool, until `unenrol`; false if it was claimed
+  /// already.
+  [[nodiscard]] bool take_place() noexcept { return flip_unless_claimed(placed); }
+  /// Undoes `take_place`; false if it was claimed meanwhile.
+  [[nodiscard]] bool give_up_place() noexcept { return flip_unless_claimed(placed); }
+  [[nodiscard]] bool holds_place() const noexcept { return (word_.load() & placed) != 0; }
+
   /// Makes the threads in `wait` look again for something to run.
   void nudge() noexcept;
 
@@ -123,8 +130,16 @@ class FutureState : public RefCounted {
     seen = 1U << 7U,       // A shared reader has had the failure.
     abandoned = 1U << 8U,
     failed = 1U << 9U,
-    one_nudge = 1U << 10U,  // The rest of the word counts nudges.
+    placed = 1U << 10U,
+    one_nudge = 1U << 11U,  // The rest of the word counts nudges.
   };
+
+  bool flip_unless_claimed(Flag flag) noexcept {
+    std::uint32_t word = word_.load();
+    while ((word & claimed) == 0 && !word_.compare_exchange_weak(word, word ^ flag)) {
+    }
+    return (word & claimed) == 0;
+  }
 
   Listener* seal() noexcept;
   void mark_ready() noexcept;

@@ -56,13 +56,19 @@ class Ledger {
   Ledger& operator=(const Ledger&) = delete;
   ~Ledger();
 
-  /// The tally for a thread that has none of its own.
-  Tally& shared() noexcept {
+  /// What many threads write is split into this many stripes.
+  static constexpr std::size_t stripes = 16;
+
+  /// The calling thread's stripe.
+  static std::size_t stripe() noexcept {
     if (thread_ordinal == 0) [[unlikely]] {
       number_thread();
     }
-    return shared_[thread_ordinal % shared_.size()];
+    return thread_ordinal % stripes;
   }
+
+  /// The tally for a thread that has none of its own.
+  Tally& shared() noexcept { return shared_[stripe()]; }
 
   /// A tally for one worker alone, until `give_back`.
   Tally& lease();
@@ -78,7 +84,7 @@ class Ledger {
   static void number_thread() noexcept;
   [[nodiscard]] std::uint64_t sum(Counter counter) const noexcept;
 
-  std::array<Tally, 16> shared_;
+  std::array<Tally, stripes> shared_;
   Atomic<Tally*> leased_{nullptr};
 };
 
