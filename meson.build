@@ -16,6 +16,7 @@ module_libs = []
 module_includes = []
 subdir('runtime')
 subdir('stealing')
+subdir('scheduler')
 
 release = meson.project_version().split('.')
 filch_lib = library('filch',

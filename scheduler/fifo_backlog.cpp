@@ -1,0 +1,25 @@
+#include "backlog.hpp"
+#include "fifo.hpp"
+
+namespace filch::detail {
+namespace {
+
+class FifoBacklog final : public Backlog {
+ public:
+  void push(Task& task, int /*priority*/) override { tasks_.push(task); }
+  bool pop(Task& task) noexcept override { return tasks_.pop(task); }
+  [[nodiscard]] bool is_empty() const noexcept override { return tasks_.is_empty(); }
+  [[nodiscard]] std::int64_t size() const noexcept override { return tasks_.size(); }
+  void sweep(StaleTasks& stale) override {
+    tasks_.remove_if([&](Task& task) { return stale.take(task); });
+  }
+
+ private:
+  Fifo<Task> tasks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backlog> make_fifo_backlog() { return std::make_unique<FifoBacklog>(); }
+
+}  // namespace filch::detail

@@ -1,0 +1,18 @@
+scheduler_inc = include_directories('.')
+module_includes += scheduler_inc
+module_libs += static_library('filch_scheduler',
+  'admission.cpp',
+  'boxes.cpp',
+  'custom_backlog.cpp',
+  'fifo_backlog.cpp',
+  'priority_backlog.cpp',
+  'rejection.cpp',
+  'settings.cpp',
+  'thread_pool_core.cpp',
+  'thread_pool_executor.cpp',
+  'unordered_backlog.cpp',
+  'worker_loop.cpp',
+  include_directories: [runtime_inc, scheduler_inc],
+  dependencies: threads_dep,
+  pic: true)
+install_subdir('filch', install_dir: get_option('includedir'))

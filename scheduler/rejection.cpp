@@ -1,0 +1,111 @@
+// What becomes of a task that the pool has refused.
+#include <algorithm>
+
+#include "thread_pool_core.hpp"
+
+namespace filch::detail {
+
+using namespace std::chrono_literals;
+
+void ThreadPoolCore::refuse(Task& task, RejectReason reason, int priority) {
+  using Kind = Rejection::Kind;
+  const Rejection policy = settings().rejection;
+  Refusal refusal = reason;
+  try {
+    if (reason == RejectReason::saturated && policy.kind() == Kind::discard_oldest) {
+      refusal = replace_oldest(task, priority);
+    } else if (reason == RejectReason::saturated && policy.kind() == Kind::block &&
+               Context::in(this) == nullptr) {
+      refusal = wait_for_room(task, priority, deadline_after(policy.timeout()));
+    }
+  } catch (...) {
+    leave(task, Counter::rejected);
+    settle();
+    throw;
+  }
+  if (!refusal) return;
+
+  const bool is_live = leave(task, Counter::rejected);
+  settle();
+  if (!is_live) return;
+  ThreadPoolExecutor* const handle = handle_.load();
+  if (policy.kind() == Kind::discard) {
+    TaskAccess::refuse(task, rejection_error(*refusal));
+  } else if (policy.kind() == Kind::caller_runs && *refusal != RejectReason::shut_down) {
+    run_on_caller(task);
+  } else if (policy.kind() == Kind::custom && handle != nullptr) {
+    (*policy.handler())(std::move(task), *refusal, *handle);
+  } else {
+    throw rejection(*refusal);
+  }
+}
+
+Refusal ThreadPoolCore::wait_for_room(Task& task, int priority, Deadline deadline) {
+  // Behind a long queue, a wake-up for each freed place would cost more than most tasks do. So the first
+  // sleep lasts until half the queue is free, but no longer than this.
+  constexpr auto longest_nap = 1ms;
+  constexpr std::int64_t shortest_queue_to_nap = 16;
+  const std::int64_t capacity = admission_.limits().capacity;
+  const std::chrono::nanoseconds spin = capacity < shortest_queue_to_nap ? 20us : 0us;
+  const FutureState* const job = TaskAccess::job(task);
+
+  const BlockedRegion blocked;
+  WaitingRoom::Visit visit(admission_.room());
+  for (bool naps = capacity >= shortest_queue_to_nap;; naps = false) {
+    const std::int64_t goal = naps ? admission_.released_when_free(capacity / 2) : admission_.released() + 1;
+    const bool is_first = visit.wake_at(goal);
+    if (!naps || admission_.released() >= goal || !is_running()) {
+      const Refusal refusal = admit(task, priority, {});
+      if (refusal != RejectReason::saturated || std::chrono::steady_clock::now() >= deadline) return refusal;
+    }
+    if (job != nullptr && job->is_claimed()) return std::nullopt;
+    visit.sleep(is_first ? spin : 0us, naps ? std::min(deadline, deadline_after(longest_nap)) : deadline);
+  }
+}
+
+// One task goes for one that comes, even if the queue is above a capacity that was lowered.
+Refusal ThreadPoolCore::replace_oldest(Task& task, int priority) {
+  Task victim;
+  while (!take_victim(victim)) {
+    // The places belong to tasks on their way in.
+    yield_cpu();
+    const Refusal refusal = admit(task, priority, {});
+    if (refusal != RejectReason::saturated) return refusal;
+  }
+  Grant grant;
+  const Refusal refusal = obtain(grant, {.has_evicted = true});
+  admission_.release();
+  // The victim's continuations run last, when the new task no longer holds a place that it has not filled.
+  const auto drop_victim = [&] { TaskAccess::refuse(victim, rejection_error(RejectReason::saturated)); };
+  try {
+    if (!refusal) deliver(grant, task, priority);
+  } catch (...) {
+    drop_victim();
+    throw;
+  }
+  grant.recruit.reset();
+  drop_victim();
+  settle();
+  return refusal;
+}
+
+void ThreadPoolCore::run_on_caller(Task& task) noexcept {
+  std::exception_ptr error;
+  try {
+    task();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  TaskAccess::reset(task);
+  if (error) runner().report(error);
+}
+
+std::exception_ptr ThreadPoolCore::rejection_error(RejectReason reason) const noexcept {
+  try {
+    return std::make_exception_ptr(rejection(reason));
+  } catch (const std::bad_alloc&) {
+    return std::current_exception();
+  }
+}
+
+}  // namespace filch::detail

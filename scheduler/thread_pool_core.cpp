@@ -1,0 +1,270 @@
+#include "thread_pool_core.hpp"
+
+#include <algorithm>
+
+namespace filch::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// About twice what it costs to sleep and be woken.
+constexpr auto spin_before_sleep = 40us;
+
+/// How long a submitter waits to learn whether the only thread starts. The factory may be waiting for it.
+constexpr auto patience_with_factory = 250ms;
+
+bool takes_priorities(const WorkQueue& queue) {
+  return queue.kind() == WorkQueue::Kind::priority || queue.kind() == WorkQueue::Kind::custom;
+}
+
+std::unique_ptr<Backlog> make_backlog(const WorkQueue& queue) {
+  if (queue.kind() == WorkQueue::Kind::priority) return make_priority_backlog();
+  if (queue.kind() == WorkQueue::Kind::unordered) return make_unordered_backlog();
+  if (queue.kind() != WorkQueue::Kind::custom) return make_fifo_backlog();
+  std::unique_ptr<CustomQueue> custom = (*queue.factory())();
+  if (!custom) refuse_option("queue", "custom", "its factory returned null");
+  return make_custom_backlog(std::move(custom));
+}
+
+/// False if the task's future was cancelled on the way in.
+bool take_place(Task& task) noexcept {
+  FutureState* job = TaskAccess::job(task);
+  return job == nullptr || job->take_place();
+}
+
+}  // namespace
+
+ThreadPoolCore::ThreadPoolCore(ThreadPoolOptions options, ThreadPoolExecutor& handle)
+    : PoolCore(options, {.serial = options.serial, .priorities = takes_priorities(options.queue)}),
+      first_options_(std::move(options)),
+      handle_(&handle),
+      settings_(Settings::of(first_options_)),
+      backlog_(make_backlog(settings_.queue)),
+      workers_(*this, *this, spin_before_sleep),
+      admission_(workers_.headcount(), settings_.limits()) {}
+
+Refusal ThreadPoolCore::offer(Task& task, int priority) {
+  if (!admission_.take_lent_place()) return admit(task, priority, {});
+  enqueue(task, priority);
+  return std::nullopt;
+}
+
+Refusal ThreadPoolCore::admit(Task& task, int priority, Admission::Request request) {
+  Grant grant;
+  const Refusal refusal = obtain(grant, request);
+  if (!refusal) deliver(grant, task, priority);
+  return refusal;
+}
+
+bool ThreadPoolCore::try_execute(Task (*make)(void*), void* maker) {
+  const Hold hold(*this);
+  Grant grant;
+  if (!is_running() || (!admission_.take_lent_place() && obtain(grant, {}))) {
+    for (const Counter counter : {Counter::submitted, Counter::rejected, Counter::finished})
+      tally().add(counter);
+    return false;
+  }
+  Task task;
+  try {
+    task = make(maker);
+    static_cast<void>(enter(task));
+  } catch (...) {
+    admission_.release();
+    throw;
+  }
+  if (!task) {
+    admission_.release();
+    return true;
+  }
+  try {
+    deliver(grant, task, 0);
+  } catch (...) {
+    leave(task, Counter::rejected);
+    throw;
+  }
+  return true;
+}
+
+Refusal ThreadPoolCore::obtain(Grant& grant, Admission::Request request) noexcept {
+  for (;;) {
+    if (!is_running()) return RejectReason::shut_down;
+    switch (admission_.decide(request)) {
+      case Admission::Verdict::place:
+        grant.may_strand = !request.may_await;
+        return std::nullopt;
+      case Admission::Verdict::start_thread:
+        grant.recruit = start_reserved_thread();
+        if (grant.recruit) return std::nullopt;
+        request.may_start = false;
+        rescue_stranded();
+        break;
+      case Admission::Verdict::await_thread:
+        request.may_await = workers_.headcount().await_first(deadline_after(patience_with_factory));
+        break;
+      case Admission::Verdict::saturated:
+        return RejectReason::saturated;
+      case Admission::Verdict::no_thread:
+        return RejectReason::no_thread;
+    }
+  }
+}
+
+void ThreadPoolCore::deliver(Grant& grant, Task& task, int priority) {
+  if (!grant.recruit) {
+    enqueue(task, priority);
+    if (grant.may_strand) rescue_stranded();
+  } else if (take_place(task)) {
+    WorkerLoop::assign(grant.recruit, task);
+  } else {
+    admission_.release();
+  }
+}
+
+void ThreadPoolCore::enqueue(Task& task, int priority) {
+  if (!take_place(task)) return admission_.release();
+  FutureState* const job = TaskAccess::job(task);
+  try {
+    boxes_.pack(task);
+    backlog_->push(task, priority);
+  } catch (...) {
+    boxes_.unpack(task);
+    // A job that is cancelled meanwhile frees its place in on_withdrawn(), so the two must race for it.
+    if (job == nullptr || job->give_up_place()) {
+      admission_.release();
+    } else {
+      stale_.fetch_sub(1);
+    }
+    throw;
+  }
+  workers_.notify();
+  // A job that was cancelled on its way in has let the pool end, and would keep it in memory.
+  if (job != nullptr && !is_running() && threads().is_closed()) [[unlikely]] {
+    for (Task stale; backlog_->pop(stale);) TaskAccess::reset(stale);
+  }
+}
+
+WorkerLoop::Recruit ThreadPoolCore::start_reserved_thread() noexcept {
+  WorkerLoop::Recruit recruit = workers_.recruit();
+  if (recruit) {
+    admission_.on_started();
+  } else {
+    admission_.on_start_failed();
+    // With the last hope of a thread gone, no place will ever be freed for those who wait.
+    if (workers_.headcount().total() == 0) admission_.room().wake_all();
+  }
+  return recruit;
+}
+
+bool ThreadPoolCore::start_reserved_idle_thread() noexcept {
+  const WorkerLoop::Recruit recruit = start_reserved_thread();
+  if (recruit) admission_.release();
+  return static_cast<bool>(recruit);
+}
+
+// Only tasks whose submitters ran out of patience with a factory can be left without a thread.
+void ThreadPoolCore::rescue_stranded() noexcept {
+  if (!admission_.is_stranded()) return;
+  if (admission_.reserve_thread_for_backlog() && start_reserved_idle_thread()) return;
+  for (Task task; admission_.is_stranded() && take_victim(task);) {
+    admission_.release();
+    const std::exception_ptr error = rejection_error(RejectReason::no_thread);
+    if (!TaskAccess::refuse(task, error)) runner().report(error);
+  }
+  settle();
+}
+
+std::size_t ThreadPoolCore::prestart_core_threads() {
+  std::size_t started = 0;
+  while (is_running() && admission_.reserve_core_thread() && start_reserved_idle_thread()) ++started;
+  rescue_stranded();
+  return started;
+}
+
+Deadline ThreadPoolCore::poll(Task& task) noexcept {
+  backlog_->pop(task);
+  return never;
+}
+
+void ThreadPoolCore::run(Task& task, Availability& worker) noexcept {
+  boxes_.unpack(task);
+  if (!PoolCore::run(task, &worker)) stale_.fetch_sub(1);
+}
+
+void ThreadPoolCore::drain(std::vector<Task>& tasks) {
+  while (!backlog_->is_empty()) {
+    if (backlog_->pop(tasks.emplace_back())) {
+      boxes_.unpack(tasks.back());
+    } else {
+      tasks.pop_back();
+    }
+  }
+}
+
+/// Takes the next live task to evict, and counts it as rejected. The caller must release its place.
+bool ThreadPoolCore::take_victim(Task& task) noexcept {
+  while (backlog_->evict(task)) {
+    boxes_.unpack(task);
+    if (leave(task, Counter::rejected)) return true;
+    stale_.fetch_sub(1);
+    TaskAccess::reset(task);
+  }
+  return false;
+}
+
+void ThreadPoolCore::on_withdrawn(FutureState& job) noexcept {
+  constexpr std::int64_t fewest_to_sweep = 64;
+  // Without a place, its producer may be waiting for one.
+  if (!job.holds_place()) return admission_.room().wake_all();
+  admission_.release();
+  const std::int64_t stale = stale_.fetch_add(1) + 1;
+  if (stale >= fewest_to_sweep && 2 * stale > backlog_->size()) sweep();
+}
+
+void ThreadPoolCore::sweep() noexcept {
+  if (is_sweeping_.exchange(true)) return;
+  std::optional<StaleTasks> stale;
+  try {
+    backlog_->sweep(stale.emplace(static_cast<std::size_t>(backlog_->size())));
+  } catch (...) {  // NOLINT(bugprone-empty-catch): workers skip the stale tasks that stay
+  }
+  if (stale) stale_.fetch_sub(stale->size());
+  is_sweeping_.store(false);
+}
+
+void ThreadPoolCore::change(const std::function<void(Settings&)>& edit) {
+  std::optional<Settings> other;  // Outlives the lock, as it may hold the last reference to a user's handler.
+  {
+    const Lock lock(settings_mutex_);
+    edit(other.emplace(settings_));
+    other->check();
+    std::swap(settings_, *other);
+    admission_.set_limits(settings_.limits());
+  }
+  workers_.wake_all();
+  while (state() < RunState::stopping && admission_.reserve_thread_for_backlog() &&
+         start_reserved_idle_thread()) {
+  }
+  rescue_stranded();
+  admission_.room().wake_all();
+}
+
+Settings ThreadPoolCore::settings() const {
+  const Lock lock(settings_mutex_);
+  return settings_;
+}
+
+ThreadPoolOptions ThreadPoolCore::options() const {
+  ThreadPoolOptions options = first_options_;
+  settings().copy_to(options);
+  return options;
+}
+
+Stats ThreadPoolCore::stats() const {
+  Stats stats = PoolCore::stats();
+  // The ledger also counts the tasks of blocked producers, and those on their way to an idle worker.
+  const std::int64_t stored = admission_.limits().capacity == 0 ? 0 : backlog_->size() - stale_.load();
+  stats.queued = std::min(stats.queued, static_cast<std::uint64_t>(std::max<std::int64_t>(stored, 0)));
+  return stats;
+}
+
+}  // namespace filch::detail
