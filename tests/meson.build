@@ -31,6 +31,7 @@ suites = {
   ),
 
   'algorithms': files(
+    'contract/reduce_test.cpp',
   ),
 
   'sort': files(

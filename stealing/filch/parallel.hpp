@@ -2,3 +2,4 @@
 #pragma once
 
 #include <filch/parallel/for.hpp>
+#include <filch/parallel/reduce.hpp>
