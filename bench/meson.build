@@ -11,6 +11,7 @@ families = [
   # Sorting
 
   # Executors and futures
+  'executors',
 
   # Timers
 ]
