@@ -35,6 +35,8 @@ suites = {
   ),
 
   'sort': files(
+    'contract/sort_failures.cpp',
+    'contract/sort_results.cpp',
   ),
 
   'scheduler': files(

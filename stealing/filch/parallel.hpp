@@ -3,3 +3,5 @@
 
 #include <filch/parallel/for.hpp>
 #include <filch/parallel/reduce.hpp>
+#include <filch/parallel/sort.hpp>
+#include <filch/parallel/stable_sort.hpp>
