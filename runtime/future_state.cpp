@@ -170,29 +170,38 @@ Listener* FutureState::seal() noexcept { return listener_.exchange(&sealed); }
 void FutureState::mark_ready() noexcept {
   const std::uint32_t word = word_.fetch_or(ready);
   if ((word & slept_on) != 0) futex_wake_all(word_);
-  if ((word & abandoned) != 0) report_unseen();
+  if ((word & abandoned) != 0) discard_outcome();
+  if ((word & orphaned) != 0) release();
 }
 
-void FutureState::publish(Availability* worker) noexcept {
-  Ref<FutureState> next;
-  for (FutureState* state = this; state != nullptr; state = next.get()) {
+void FutureState::publish(Ref<FutureState> self, Availability* worker) noexcept {
+  for (FutureState* state = this; state != nullptr; state = self.get()) {
     Listener* listener = state->seal();
+    // Acquire: pairs with expect_reader(). The reader's reference lasts until mark_ready().
+    if (listener == nullptr && state->has_reader_.load(std::memory_order_acquire)) self = {};
     // With a listener to call or a failure to report, the worker has more to do.
     if (worker != nullptr && listener == nullptr && (state->word_.load() & abandoned) == 0) {
       std::exchange(worker, nullptr)->on_available();
     }
     state->mark_ready();
-    next = listener != nullptr ? listener->on_ready(*state) : Ref<FutureState>();
+    self = listener != nullptr ? listener->on_ready(*state) : Ref<FutureState>();
   }
   if (worker != nullptr) worker->on_available();
 }
 
 void FutureState::abandon() noexcept {
   // Of this and mark_ready(), whichever comes second reports.
-  if (is_ready() || (word_.fetch_or(abandoned) & ready) != 0) report_unseen();
+  if (is_ready() || (word_.fetch_or(abandoned) & ready) != 0) discard_outcome();
 }
 
-void FutureState::report_unseen() noexcept {
+void FutureState::release_reader() noexcept {
+  if (!is_ready() && (word_.fetch_or(abandoned | orphaned) & ready) == 0) return;
+  discard_outcome();
+  release();
+}
+
+void FutureState::discard_outcome() noexcept {
+  discard_value();
   if (!error_) return;
   const std::exception_ptr error = std::exchange(error_, nullptr);
   if ((word_.load() & (cancelled | seen)) != 0) return;

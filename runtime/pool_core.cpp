@@ -72,10 +72,10 @@ RejectedExecution PoolCore::rejection(RejectReason reason) const {
 
 bool PoolCore::run(Task& task, Availability* worker) noexcept {
   if (FutureState* job = TaskAccess::job(task)) {
-    const auto held = Ref<FutureState>::adopt(job);
+    auto held = Ref<FutureState>::adopt(job);
     TaskAccess::disown(task);
     if (!job->claim()) return false;
-    run_claimed(*job, worker);
+    run_job(*job, std::move(held), worker);
     return true;
   }
   Tally& counts = tally();
@@ -103,7 +103,9 @@ bool PoolCore::run(Task& task, Availability* worker) noexcept {
   return true;
 }
 
-void PoolCore::run_claimed(FutureState& job, Availability* worker) noexcept {
+void PoolCore::run_claimed(FutureState& job, Availability* worker) noexcept { run_job(job, {}, worker); }
+
+void PoolCore::run_job(FutureState& job, Ref<FutureState> held, Availability* worker) noexcept {
   Tally& counts = tally();
   std::exception_ptr error =
       runner_.run(counts, [&](const std::stop_token& stop) { return job.run_body(stop); });
@@ -111,7 +113,7 @@ void PoolCore::run_claimed(FutureState& job, Availability* worker) noexcept {
   counts.add(!job.has_failed()     ? Counter::completed
              : job.was_cancelled() ? Counter::cancelled
                                    : Counter::failed);
-  job.publish(worker);
+  job.publish(std::move(held), worker);
   counts.add(Counter::finished);
 }
 

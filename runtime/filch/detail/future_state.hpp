@@ -66,6 +66,11 @@ class FutureState : public RefCounted {
   void rethrow_shared();
   /// The reader has gone. A failure that it did not see goes to the pool's error handler.
   void abandon() noexcept;
+  /// A reader now holds a reference, which it will give up only through `release_reader`.
+  // Release: pairs with the acquire in publish().
+  void expect_reader() noexcept { has_reader_.store(true, std::memory_order_release); }
+  /// As `abandon`, and gives up the reader's reference, though not before the state is ready.
+  void release_reader() noexcept;
 
   // The producer's side.
 
@@ -81,7 +86,10 @@ class FutureState : public RefCounted {
   /// Reports failures where a ready `source` would. The caller must have the claim or the task.
   void share_home(FutureState& source) noexcept;
   /// Makes the state ready and runs what follows from that.
-  void publish(Availability* worker = nullptr) noexcept;
+  void publish(Availability* worker = nullptr) noexcept { publish({}, worker); }
+  /// The same, giving up `self` before a reader can return. The reader then frees the state, which is
+  /// quicker, and no code of a plug-in is left to run when its future is ready.
+  void publish(Ref<FutureState> self, Availability* worker) noexcept;
 
   /// Claims, runs and publishes, outside any pool's accounts.
   void run_unpooled(const std::stop_token& stop) noexcept;
@@ -111,6 +119,8 @@ class FutureState : public RefCounted {
   virtual void invoke(const std::stop_token& /*pool_stop*/) {}
   /// Destroys the callable, whether it has run or not. Called once, by whoever has the claim.
   virtual void discard() noexcept {}
+  /// Destroys the value, once the state is ready and its reader has gone.
+  virtual void discard_value() noexcept {}
   /// Triggers the running body's stop token.
   virtual void request_stop() noexcept {}
   /// Tells `waiter` which other states this one waits for.
@@ -131,7 +141,8 @@ class FutureState : public RefCounted {
     abandoned = 1U << 8U,
     failed = 1U << 9U,
     placed = 1U << 10U,
-    one_nudge = 1U << 11U,  // The rest of the word counts nudges.
+    orphaned = 1U << 11U,   // Whoever makes it ready releases the reader's reference.
+    one_nudge = 1U << 12U,  // The rest of the word counts nudges.
   };
 
   bool flip_unless_claimed(Flag flag) noexcept {
@@ -143,7 +154,7 @@ class FutureState : public RefCounted {
 
   Listener* seal() noexcept;
   void mark_ready() noexcept;
-  void report_unseen() noexcept;
+  void discard_outcome() noexcept;
   void set_home(PoolCore* pool) noexcept;
   /// Waits until the word differs from `before` by readiness or a nudge; false if `deadline` came first.
   bool await_change(std::uint32_t before, Deadline deadline);
@@ -152,6 +163,7 @@ class FutureState : public RefCounted {
   Atomic<Listener*> listener_{nullptr};
   Atomic<PoolCore*> home_{nullptr};  // Holds a reference.
   std::exception_ptr error_;
+  Atomic<bool> has_reader_{false};
 };
 
 }  // namespace filch::detail

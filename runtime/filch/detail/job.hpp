@@ -29,6 +29,10 @@ class ValueState : public FutureState {
   auto& value() { return *value_; }
 
  private:
+  void discard_value() noexcept final {
+    if constexpr (!std::is_void_v<T>) value_.reset();
+  }
+
   [[no_unique_address]] std::conditional_t<std::is_void_v<T>, Nothing, std::optional<T>> value_;
 };
 

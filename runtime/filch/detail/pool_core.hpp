@@ -153,6 +153,7 @@ class PoolCore : public RefCounted {
   void run_claimed(FutureState& job, Availability* worker) noexcept;
   void check_may_wait() const;
   void terminate() noexcept;
+  void run_job(FutureState& job, Ref<FutureState> held, Availability* worker) noexcept;
 
   // Every submission reads these, and every future writes the reference count before them.
   alignas(128) const Traits traits_;

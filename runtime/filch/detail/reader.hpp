@@ -14,14 +14,14 @@ template <class T>
 class Reader {
  public:
   Reader() noexcept = default;
-  explicit Reader(Ref<ValueState<T>> state) noexcept : state_(std::move(state)) {}
+  explicit Reader(Ref<ValueState<T>> state) noexcept : state_(std::move(state)) { state_->expect_reader(); }
   Reader(Reader&&) noexcept = default;
   Reader& operator=(Reader other) noexcept {
     std::swap(state_, other.state_);
     return *this;
   }
   ~Reader() {
-    if (state_) state_->abandon();
+    if (state_) state_.leak()->release_reader();
   }
 
   [[nodiscard]] bool has_state() const noexcept { return static_cast<bool>(state_); }
@@ -33,9 +33,9 @@ class Reader {
 
   /// Gives up the ready state for its value or its failure.
   T take() {
-    const Ref<ValueState<T>> state = std::move(state_);
-    state->rethrow_once();
-    if constexpr (!std::is_void_v<T>) return std::move(state->value());
+    const Reader last = std::move(*this);
+    last.state_->rethrow_once();
+    if constexpr (!std::is_void_v<T>) return std::move(last.state_->value());
   }
 
  private:
