@@ -31,7 +31,13 @@ void ExecutorRef::hand_to_foreign(Task& task) const {
 }
 
 std::exception_ptr ExecutorRef::hand_over(Task task) const noexcept {
-  std::exception_ptr error;
+  std::exception_ptr error = offer(task);
+  if (error && detail::TaskAccess::is_awaited(task))
+    detail::TaskAccess::refuse(task, std::exchange(error, nullptr));
+  return error;
+}
+
+std::exception_ptr ExecutorRef::offer(Task& task) const noexcept {
   try {
     // The task may run at once and destroy this reference.
     const ExecutorRef self = *this;
@@ -45,12 +51,10 @@ std::exception_ptr ExecutorRef::hand_over(Task task) const noexcept {
     // in.
     const PoolCore::Hold hold(pool);
     const detail::Refusal refusal = pool.try_submit(task);
-    if (!refusal) return nullptr;
-    error = std::make_exception_ptr(pool.rejection(*refusal));
+    return refusal ? std::make_exception_ptr(pool.rejection(*refusal)) : nullptr;
   } catch (...) {
-    error = std::current_exception();
+    return std::current_exception();
   }
-  return detail::TaskAccess::refuse(task, error) ? nullptr : error;
 }
 
 }  // namespace filch

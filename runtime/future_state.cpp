@@ -66,7 +66,7 @@ bool FutureState::cancel() noexcept {
   return false;
 }
 
-bool FutureState::drop(const std::exception_ptr& why) noexcept {
+bool FutureState::drop(std::exception_ptr why) noexcept {
   std::uint32_t word = word_.load();
   do {
     if ((word & claimed) != 0) return false;
@@ -81,7 +81,7 @@ bool FutureState::drop(const std::exception_ptr& why) noexcept {
     counts.add(why ? Counter::rejected : Counter::cancelled);
     counts.add(Counter::finished);
   }
-  error_ = why;
+  error_ = std::exchange(why, nullptr);
   discard();
   publish();
   if (pool != nullptr) pool->settle();

@@ -25,7 +25,7 @@ constinit const Task::Ops TaskAccess::job_ops{
           job_in(self).drop(nullptr);
           job_in(self).release();
         },
-    .refuse = [](void* self, const std::exception_ptr& why) noexcept { job_in(self).drop(why); },
+    .refuse = nullptr,
 };
 
 Task TaskAccess::of(FutureState& job) noexcept {
@@ -36,9 +36,13 @@ Task TaskAccess::of(FutureState& job) noexcept {
   return task;
 }
 
-bool TaskAccess::refuse(Task& task, const std::exception_ptr& why) noexcept {
-  const bool awaited = task.ops_ != nullptr && task.ops_->refuse != nullptr;
-  if (awaited) task.ops_->refuse(task.storage_, why);
+bool TaskAccess::refuse(Task& task, std::exception_ptr why) noexcept {
+  const bool awaited = is_awaited(task);
+  if (FutureState* state = job(task)) {
+    state->drop(std::exchange(why, nullptr));
+  } else if (awaited) {
+    task.ops_->refuse(task.storage_, std::exchange(why, nullptr));
+  }
   task.reset();
   return awaited;
 }

@@ -38,6 +38,9 @@ class ExecutorRef {
   /// refuses, the task's future gets the exception; for a task without one, the exception is returned.
   std::exception_ptr hand_over(Task task) const noexcept;
 
+  /// The same, but a refused task stays with the caller, who gets the exception.
+  [[nodiscard]] std::exception_ptr offer(Task& task) const noexcept;
+
   /// Throws std::invalid_argument if it refers to nothing.
   void check_not_empty() const;
 

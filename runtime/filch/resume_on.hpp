@@ -15,9 +15,15 @@ class ResumeOn {
 
   [[nodiscard]] static bool await_ready() noexcept { return false; }
 
-  void await_suspend(std::coroutine_handle<> coroutine) noexcept {
+  bool await_suspend(std::coroutine_handle<> coroutine) noexcept {
     coroutine_ = coroutine;
-    executor_.hand_over(Resumer(*this));
+    Task task = Resumer(*this);
+    std::exception_ptr refusal = executor_.offer(task);
+    if (!refusal || !task) return true;
+    // Returning resumes it, and not the task's destructor, so that a loop of retries needs no stack.
+    coroutine_ = std::noop_coroutine();
+    refusal_ = std::move(refusal);
+    return false;
   }
 
   void await_resume() const {

@@ -182,8 +182,14 @@ struct TaskAccess {
   /// Whether moving the task runs user code, which must not happen under a lock.
   static bool move_runs_user_code(const Task& task) noexcept { return task.ops_->relocate != nullptr; }
 
+  /// Whether a future or a coroutine learns what becomes of the task.
+  static bool is_awaited(const Task& task) noexcept {
+    return job(task) != nullptr || (task.ops_ != nullptr && task.ops_->refuse != nullptr);
+  }
+
   /// Destroys the task unrun. Whoever waits for it gets `why`; returns false if nobody does.
-  static bool refuse(Task& task, const std::exception_ptr& why) noexcept;
+  /// Keep no copy of `why`: TSan cannot see an exception's reference count, and would report its release.
+  static bool refuse(Task& task, std::exception_ptr why) noexcept;
 
  private:
   static const Task::Ops job_ops;

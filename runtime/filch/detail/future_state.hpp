@@ -94,7 +94,7 @@ class FutureState : public RefCounted {
   /// Claims, runs and publishes, outside any pool's accounts.
   void run_unpooled(const std::stop_token& stop) noexcept;
   /// Ends the state unrun, with `why` or else with Cancelled; false if it was claimed already.
-  bool drop(const std::exception_ptr& why) noexcept;
+  bool drop(std::exception_ptr why) noexcept;
 
   /// Makes the state count in `pool`, whose waiters may now run it; false if it was claimed already.
   [[nodiscard]] bool enrol(PoolCore& pool) noexcept;
