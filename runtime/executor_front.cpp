@@ -11,14 +11,19 @@ ExecutorFront::~ExecutorFront() {
 
 void ExecutorFront::post(Task& task) { core_->submit(task); }
 
-void ExecutorFront::post(Task& task, const TaskOptions& options) {
+void ExecutorFront::post(Task& task, const TaskOptions& options, Deadline deadline) {
+  if (has_passed(deadline)) return;
   // The token can cancel the task meanwhile, and the pool must not end with the stale task on its way in.
   std::optional<PoolCore::Hold> hold;
   if (options.stop.stop_possible()) {
     core_->check_not_inherited();
     hold.emplace(*core_);
   }
-  core_->submit(task, options.priority);
+  try {
+    core_->submit(task, options.priority, deadline);
+  } catch (const RejectedExecution& refusal) {
+    if (refusal.reason() != RejectReason::saturated || !has_passed(deadline)) throw;
+  }
 }
 
 void ExecutorFront::wait_idle() { core_->wait_idle(); }

@@ -25,6 +25,10 @@ void FutureState::wait() {
   if (!is_ready()) Waiter(*this).wait();
 }
 
+void FutureState::run_if_queued() {
+  if (current_context != nullptr) Waiter(*this).try_to_run(*this);
+}
+
 bool FutureState::wait_until(Deadline deadline) {
   for (bool in_time = true;;) {
     const std::uint32_t word = word_.load();

@@ -42,12 +42,12 @@ Refusal PoolCore::offer_entered(Task& task, int priority) {
   }
 }
 
-void PoolCore::submit(Task& task, int priority) {
+void PoolCore::submit(Task& task, int priority, Deadline deadline) {
   if (priority != 0 && !traits_.priorities) {
     refuse_option("priority", std::to_string(priority), "needs a pool with a priority queue");
   }
   if (!enter(task)) return;
-  if (const Refusal refusal = offer_entered(task, priority)) refuse(task, *refusal, priority);
+  if (const Refusal refusal = offer_entered(task, priority)) refuse(task, *refusal, priority, deadline);
 }
 
 Refusal PoolCore::try_submit(Task& task) {
@@ -60,7 +60,7 @@ Refusal PoolCore::try_submit(Task& task) {
   return refusal;
 }
 
-void PoolCore::refuse(Task& task, RejectReason reason, int /*priority*/) {
+void PoolCore::refuse(Task& task, RejectReason reason, int /*priority*/, Deadline /*deadline*/) {
   leave(task, Counter::rejected);
   settle();
   throw rejection(reason);

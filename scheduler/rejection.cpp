@@ -7,7 +7,7 @@ namespace filch::detail {
 
 using namespace std::chrono_literals;
 
-void ThreadPoolCore::refuse(Task& task, RejectReason reason, int priority) {
+void ThreadPoolCore::refuse(Task& task, RejectReason reason, int priority, Deadline deadline) {
   using Kind = Rejection::Kind;
   const Rejection policy = settings().rejection;
   Refusal refusal = reason;
@@ -16,7 +16,7 @@ void ThreadPoolCore::refuse(Task& task, RejectReason reason, int priority) {
       refusal = replace_oldest(task, priority);
     } else if (reason == RejectReason::saturated && policy.kind() == Kind::block &&
                Context::in(this) == nullptr) {
-      refusal = wait_for_room(task, priority, deadline_after(policy.timeout()));
+      refusal = wait_for_room(task, priority, std::min(deadline, deadline_after(policy.timeout())));
     }
   } catch (...) {
     leave(task, Counter::rejected);

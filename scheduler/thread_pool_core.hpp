@@ -52,7 +52,7 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   bool take_victim(Task& task) noexcept;
 
   // The rejection policies, in rejection.cpp.
-  void refuse(Task& task, RejectReason reason, int priority) override;
+  void refuse(Task& task, RejectReason reason, int priority, Deadline deadline) override;
   Refusal wait_for_room(Task& task, int priority, Deadline deadline);
   Refusal replace_oldest(Task& task, int priority);
   void run_on_caller(Task& task) noexcept;

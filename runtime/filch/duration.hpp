@@ -68,6 +68,10 @@ inline Deadline deadline_after(Duration timeout) {
   return later(std::chrono::steady_clock::now(), timeout.get("timeout"));
 }
 
+inline bool has_passed(Deadline deadline) {
+  return deadline != never && std::chrono::steady_clock::now() >= deadline;
+}
+
 /// How long it is until `time` on its own clock, without overflow.
 template <class Clock, class Unit>
 Duration time_until(std::chrono::time_point<Clock, Unit> time) {

@@ -3,6 +3,7 @@
 
 #include <filch/future.hpp>
 #include <filch/options.hpp>
+#include <functional>
 #include <iterator>
 #include <vector>
 
@@ -44,10 +45,15 @@ class Batch {
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return futures_.size(); }
+  [[nodiscard]] Deadline deadline() const noexcept { return deadline_; }
 
   /// Returns the futures, all ready. At the deadline it calls `on_timeout` and cancels the rest.
   template <class OnTimeout>
   std::vector<Future<T>> finish(OnTimeout on_timeout) {
+    if (deadline_ == never) {
+      // All of them before any wait, as a running task may need a later one, or be ended by it.
+      for (const Future<T>& future : futures_) FutureAccess::state(future).run_if_queued();
+    }
     for (const Future<T>& future : futures_) {
       if (deadline_ == never) {
         future.wait();
@@ -78,11 +84,14 @@ class Race {
 
   [[nodiscard]] bool is_won() const noexcept { return over_.stop_requested(); }
 
-  template <class Pool, class F>
-  void add(Pool& pool, F f) {
+  [[nodiscard]] Deadline deadline() const noexcept { return batch_.deadline(); }
+
+  /// `submit(options, body)` gives a future.
+  template <class Submit, class F>
+  void add(Submit submit, F f) {
     batch_.add([&] {
-      return pool.submit(
-          {.stop = over_.get_token()},
+      return submit(
+          TaskOptions{.stop = over_.get_token()},
           [this, index = batch_.size(), f = std::move(f)](const std::stop_token& stop) mutable -> T {
             if (is_won()) throw Cancelled();
             if constexpr (std::is_void_v<T>) {
@@ -110,7 +119,7 @@ class Race {
         if (!failure || is_cancellation(failure)) failure = std::current_exception();
       }
     }
-    if (timed_out) throw TimedOut();
+    if (timed_out || (winner_ == nobody && has_passed(deadline()))) throw TimedOut();
     if (winner_ == nobody) std::rethrow_exception(failure);
     return futures[winner_].get();
   }

@@ -30,7 +30,10 @@ class ExecutorFront {
   template <Runnable F>
   void execute(const TaskOptions& options, F&& f) {
     if (options.stop.stop_possible()) {
-      submit(options, [f = std::forward<F>(f)](const std::stop_token& stop) mutable { call(f, stop); });
+      check_callable(f);
+      submit(options, [f = std::forward<F>(f)](const std::stop_token& stop) mutable {
+        static_cast<void>(call(f, stop));
+      });
     } else {
       Task task(std::forward<F>(f));
       post(task, options);
@@ -40,15 +43,13 @@ class ExecutorFront {
   /// Runs `f` some time, and returns the future of its result. If this call throws, `f` never runs.
   template <Runnable F>
   Future<ResultOf<F>> submit(F&& f) {
-    return post_job<ResultOf<F>>(make_job(std::forward<F>(f)), {});
+    return post_job<ResultOf<F>>(make_job(std::forward<F>(f)), {}, never);
   }
 
   template <Runnable F>
   Future<ResultOf<F>> submit(const TaskOptions& options, F&& f) {
-    if (!options.stop.stop_possible()) return post_job<ResultOf<F>>(make_job(std::forward<F>(f)), options);
-    check_callable(f);
-    return post_job<ResultOf<F>>(make_ref<StoppableJob<std::decay_t<F>>>(std::forward<F>(f), options.stop),
-                                 options);
+    if (options.stop.stop_possible()) return submit_stoppable(options, std::forward<F>(f), never);
+    return post_job<ResultOf<F>>(make_job(std::forward<F>(f)), options, never);
   }
 
   /// Runs every callable of a range and returns their futures, all ready. When `timeout` is over, the
@@ -56,7 +57,12 @@ class ExecutorFront {
   template <RangeOfRunnables R>
   std::vector<Future<BatchResult<R>>> invoke_all(R&& fs, Duration timeout = std::chrono::hours::max()) {
     Batch<BatchResult<R>> batch(timeout);
-    for (auto&& f : fs) batch.add([&] { return submit(borrow(std::forward<decltype(f)>(f))); });
+    for (auto&& f : fs) {
+      check_callable(f);
+      batch.add([&] {
+        return post_job<BatchResult<R>>(make_job(borrow(std::forward<decltype(f)>(f))), {}, batch.deadline());
+      });
+    }
     return batch.finish([] {});
   }
 
@@ -66,9 +72,13 @@ class ExecutorFront {
   template <RangeOfRunnables R>
   BatchResult<R> invoke_any(R&& fs, Duration timeout = std::chrono::hours::max()) {
     Race<BatchResult<R>> race(timeout);
+    const auto submit_entrant = [&](const TaskOptions& options, auto body) {
+      return submit_stoppable(options, std::move(body), race.deadline());
+    };
     for (auto&& f : fs) {
-      if (race.is_won()) break;
-      race.add(*this, borrow(std::forward<decltype(f)>(f)));
+      check_callable(f);
+      race.add(submit_entrant, borrow(std::forward<decltype(f)>(f)));
+      if (race.is_won() || has_passed(race.deadline())) break;
     }
     return race.finish();
   }
@@ -112,16 +122,24 @@ class ExecutorFront {
     return make_ref<Job<std::decay_t<F>>>(std::in_place, std::forward<F>(f));
   }
 
+  template <class F>
+  Future<ResultOf<F>> submit_stoppable(const TaskOptions& options, F&& f, Deadline deadline) {
+    check_callable(f);
+    return post_job<ResultOf<F>>(make_ref<StoppableJob<std::decay_t<F>>>(std::forward<F>(f), options.stop),
+                                 options, deadline);
+  }
+
   template <class T>
-  Future<T> post_job(Ref<ValueState<T>> job, const TaskOptions& options) {
+  Future<T> post_job(Ref<ValueState<T>> job, const TaskOptions& options, Deadline deadline) {
     Task task = TaskAccess::of(*job);
     Future<T> future = FutureAccess::make(std::move(job));
-    post(task, options);
+    post(task, options, deadline);
     return future;
   }
 
   void post(Task& task);
-  void post(Task& task, const TaskOptions& options);
+  /// A task that has found no room by `deadline` is left with the caller.
+  void post(Task& task, const TaskOptions& options, Deadline deadline = never);
 
   PoolCore* core_;
 };

@@ -46,6 +46,8 @@ class FutureState : public RefCounted {
   }
   /// Waits, and meanwhile runs the awaited tasks that are queued in a pool that this thread works for.
   void wait();
+  /// Runs the task if it is still queued in a pool that this thread works for. It never waits.
+  void run_if_queued();
   /// Only waits; false if `deadline` came first.
   bool wait_until(Deadline deadline);
 

@@ -23,8 +23,9 @@ using Refusal = std::optional<RejectReason>;
 /// Its handle, its threads, its futures and every ExecutorRef to it each hold a reference.
 class PoolCore : public RefCounted {
  public:
-  /// A user's submission: the pool takes `task`, or `refuse` decides its fate.
-  void submit(Task& task, int priority = 0);
+  /// A user's submission: the pool takes `task`, or `refuse` decides its fate. It waits for room at most
+  /// until `deadline`.
+  void submit(Task& task, int priority = 0, Deadline deadline = never);
 
   /// A submission that never blocks and never runs the task. A refused task is left with the caller.
   [[nodiscard]] Refusal try_submit(Task& task);
@@ -114,7 +115,7 @@ class PoolCore : public RefCounted {
 
   /// Decides the fate of an entered task that a user submitted in vain. By default it leaves, and this
   /// throws.
-  virtual void refuse(Task& task, RejectReason reason, int priority);
+  virtual void refuse(Task& task, RejectReason reason, int priority, Deadline deadline);
 
   /// Moves every queued task to the end of `tasks`, in order. If it throws, each task is in one place or the
   /// other.

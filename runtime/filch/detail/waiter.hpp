@@ -39,9 +39,11 @@ class Waiter {
 
   Ref<Mailbox> mailbox();
 
+  /// Runs `state` if it is queued and due in a pool that this thread works for.
+  void try_to_run(FutureState& state);
+
  private:
   void trace_all();
-  void try_to_run(FutureState& state);
   void read_mail();
   Deadline run_what_is_due();
 
