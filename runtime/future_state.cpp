@@ -22,7 +22,13 @@ FutureState::~FutureState() {
 }
 
 void FutureState::wait() {
-  if (!is_ready()) Waiter(*this).wait();
+  if (is_ready()) return;
+  // Relaxed: the flag publishes it.
+  if ((word_.load() & enrolled) != 0 &&
+      enrolled_in_fork_.load(std::memory_order_relaxed) != static_cast<std::uint16_t>(os::fork_generation)) {
+    home_.load()->check_not_inherited();
+  }
+  Waiter(*this).wait();
 }
 
 void FutureState::run_if_queued() {
@@ -139,6 +145,8 @@ bool FutureState::enrol(PoolCore& pool) noexcept {
   std::uint32_t word = word_.load();
   if ((word & claimed) != 0) return false;
   set_home(&pool);
+  // Relaxed: the exchange below publishes it.
+  enrolled_in_fork_.store(static_cast<std::uint16_t>(os::fork_generation), std::memory_order_relaxed);
   while (!word_.compare_exchange_weak(word, ((word | enrolled) & ~std::uint32_t{handed_back}) + one_nudge)) {
     if ((word & claimed) != 0) return false;
   }

@@ -166,6 +166,7 @@ class FutureState : public RefCounted {
   Atomic<PoolCore*> home_{nullptr};  // Holds a reference.
   std::exception_ptr error_;
   Atomic<bool> has_reader_{false};
+  Atomic<std::uint16_t> enrolled_in_fork_{0};  // The low bits of os::fork_generation.
 };
 
 }  // namespace filch::detail
