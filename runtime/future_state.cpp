@@ -137,8 +137,10 @@ void FutureState::set_home(PoolCore* pool) noexcept {
 }
 
 // A cancelled state may be changing its home just now, and has nothing to report anyway.
-void FutureState::share_home(FutureState& source) noexcept {
-  if (!source.was_cancelled()) set_home(source.home_.load());
+bool FutureState::share_home(FutureState& source) noexcept {
+  PoolCore* home = source.was_cancelled() ? nullptr : source.home_.load();
+  set_home(home);
+  return home != nullptr;
 }
 
 bool FutureState::enrol(PoolCore& pool) noexcept {

@@ -34,12 +34,14 @@ Ref<FutureState> Gathering::on_ready(FutureState& source) noexcept {
 
 Ref<FutureState> Gathering::arrive() noexcept {
   if (awaited_.fetch_sub(1) != 1 || !output_.claim()) return {};
-  FutureState* reporter = first_.load();
   if (needs_all_) {
     const Lock lock(mutex_);
-    if (!inputs_.empty()) reporter = inputs_.front();
+    for (FutureState* input : inputs_) {
+      if (output_.share_home(*input)) break;
+    }
+  } else {
+    output_.share_home(*first_.load());
   }
-  if (reporter != nullptr) output_.share_home(*reporter);
   output_.set_error(output_.run_body({}));
   return Ref(&output_);
 }

@@ -85,8 +85,9 @@ class FutureState : public RefCounted {
   void set_error(std::exception_ptr error, bool pool_is_stopping = false) noexcept;
   /// Discards the body and takes over the failure of a ready `source`.
   void skip_body(FutureState& source) noexcept;
-  /// Reports failures where a ready `source` would. The caller must have the claim or the task.
-  void share_home(FutureState& source) noexcept;
+  /// Reports failures where a ready `source` would; false if it names no pool. The caller must have the claim
+  /// or the task.
+  bool share_home(FutureState& source) noexcept;
   /// Makes the state ready and runs what follows from that.
   void publish(Availability* worker = nullptr) noexcept { publish({}, worker); }
   /// The same, giving up `self` before a reader can return. The reader then frees the state, which is
