@@ -1,8 +1,8 @@
 #include <filch/detail/thread_set.hpp>
 
 #include <algorithm>
-#include <filch/detail/parker.hpp>
 #include <filch/detail/pool_core.hpp>
+#include <filch/detail/start_gate.hpp>
 #include <memory>
 
 namespace filch::detail {
@@ -12,7 +12,6 @@ struct ThreadSet::Member {
   Loop loop;
   Tally* tally = nullptr;
   Thread thread = {};
-  Parker counted = {};  // Opens once the starter has stored `thread`.
 
   ~Member() {
     if (tally != nullptr) Ledger::give_back(*tally);
@@ -55,21 +54,29 @@ bool ThreadSet::start(Loop loop) noexcept {
 void ThreadSet::launch(Loop loop) {
   std::unique_ptr<Member> member(new Member{.pool = Ref(&pool_), .loop = std::move(loop)});
   member->tally = &pool_.ledger().lease();
-  const os::Heritage::Bequest bequest(heritage_);
+  const auto gate = make_ref<StartGate>(os::own_thread());
+  const os::Heritage::Bequest bequest(heritage_, *gate);
   ThreadSpec spec{.name = pool_.name() + "-" + std::to_string(names_used_.fetch_add(1) + 1),
                   .cpus = heritage_.cpus()};
-  member->thread = factory_(std::move(spec), [this, &self = *member] { live(self); });
-  if (!member->thread.joinable()) throw std::runtime_error("the thread factory returned no thread");
+  try {
+    member->thread = factory_(std::move(spec), [this, gate, self = member.get()] {
+      if (gate->pass(os::own_thread())) live(*self);
+    });
+    if (!member->thread.joinable()) throw std::runtime_error("the thread factory returned no thread");
+  } catch (...) {
+    gate->turn_away();
+    throw;
+  }
   {
     const Lock lock(mutex_);
     --starting_;
     largest_ = std::max(largest_, ++alive_);
   }
-  member.release()->counted.unpark();
+  static_cast<void>(member.release());  // The thread owns it now.
+  gate->let_in();
 }
 
 void ThreadSet::live(Member& member) noexcept {
-  member.counted.park();
   const std::unique_ptr<Member> owner(&member);
   member.loop(*member.tally);
   member.loop = nullptr;

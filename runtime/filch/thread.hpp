@@ -43,7 +43,8 @@ class Thread {
   std::optional<std::thread::native_handle_type> handle_;
 };
 
-/// Starts a thread for a pool. It reports failure by throwing, or by returning an empty Thread.
+/// Starts a thread for a pool. The thread that it returns must run `body`. It reports failure by throwing, or
+/// by returning an empty Thread.
 using ThreadFactory = std::function<Thread(ThreadSpec, Task body)>;
 
 /// The default factory: starts `body` as `spec` says.

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <filch/detail/os.hpp>
 #include <filch/detail/parker.hpp>
+#include <filch/detail/start_gate.hpp>
 #include <filch/options.hpp>
 #include <memory>
 #include <system_error>
@@ -17,7 +18,7 @@ namespace filch {
 namespace detail::os {
 namespace {
 
-constinit thread_local const Heritage* bequeathed = nullptr;
+constinit thread_local const Heritage::Bequest* bequeathed = nullptr;
 
 /// An affinity mask as wide as the kernel can be built for.
 struct CpuMask {
@@ -113,6 +114,8 @@ std::vector<int> allowed_cpus() {
   return cpus;
 }
 
+std::thread::native_handle_type own_thread() noexcept { return pthread_self(); }
+
 constinit std::uint32_t fork_generation = 0;
 
 Heritage::Heritage() : cpus_(allowed_cpus()) {
@@ -121,8 +124,8 @@ Heritage::Heritage() : cpus_(allowed_cpus()) {
   pthread_sigmask(SIG_SETMASK, nullptr, &signal_mask_);
 }
 
-Heritage::Bequest::Bequest(const Heritage& heritage) noexcept
-    : outer_(std::exchange(bequeathed, &heritage)) {}
+Heritage::Bequest::Bequest(const Heritage& passed_on, StartGate& start) noexcept
+    : heritage(passed_on), gate(start), outer_(std::exchange(bequeathed, this)) {}
 Heritage::Bequest::~Bequest() { bequeathed = outer_; }
 
 }  // namespace detail::os
@@ -131,7 +134,7 @@ Thread::Thread(const ThreadSpec& spec, Task body) {
   using namespace detail::os;
   if (!body) detail::refuse_option("body", "empty", "a thread needs something to run");
   NiceRequest nice{.value = static_cast<int>(Count(spec.nice.value_or(0)).checked("nice", -20, 19))};
-  const Heritage heritage = bequeathed != nullptr ? *bequeathed : Heritage();
+  const Heritage heritage = bequeathed != nullptr ? bequeathed->heritage : Heritage();
   std::unique_ptr<Launch> launch(new Launch{std::move(body), short_name(spec.name), heritage.signal_mask(),
                                             spec.nice ? &nice : nullptr});
 
@@ -159,7 +162,10 @@ Thread& Thread::operator=(Thread&& other) noexcept {
 
 void Thread::join() noexcept {
   if (!handle_ || pthread_equal(*handle_, pthread_self()) != 0) return detach();
+  const auto* in_factory = detail::os::bequeathed;
+  if (in_factory != nullptr) in_factory->gate.on_join(*handle_);
   pthread_join(*handle_, nullptr);
+  if (in_factory != nullptr) in_factory->gate.on_joined();
   handle_.reset();
 }
 

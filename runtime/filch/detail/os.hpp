@@ -5,9 +5,17 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
+namespace filch::detail {
+class StartGate;
+}
+
 namespace filch::detail::os {
+
+/// The calling thread's handle.
+std::thread::native_handle_type own_thread() noexcept;
 
 /// The CPUs in the calling thread's affinity mask.
 std::vector<int> allowed_cpus();
@@ -38,16 +46,20 @@ class Heritage {
   [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
   [[nodiscard]] const sigset_t& signal_mask() const { return signal_mask_; }
 
-  /// While one is alive, each Thread that the calling thread starts takes `heritage`.
+  /// While one is alive, each Thread that the calling thread starts takes `heritage`, and `gate` is told of
+  /// each that it joins.
   class Bequest {
    public:
-    explicit Bequest(const Heritage& heritage) noexcept;
+    Bequest(const Heritage& passed_on, StartGate& start) noexcept;
     Bequest(const Bequest&) = delete;
     Bequest& operator=(const Bequest&) = delete;
     ~Bequest();
 
+    const Heritage& heritage;
+    StartGate& gate;
+
    private:
-    const Heritage* outer_;
+    const Bequest* outer_;
   };
 
  private:
