@@ -9,6 +9,7 @@ families = [
   'loops',
 
   # Sorting
+  'sorting',
 
   # Executors and futures
   'executors',
