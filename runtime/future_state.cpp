@@ -98,6 +98,14 @@ bool FutureState::drop(std::exception_ptr why) noexcept {
   return true;
 }
 
+bool FutureState::unclaim() noexcept {
+  std::uint32_t word = word_.load();
+  do {
+    if ((word & stop_requested) != 0) return false;
+  } while (!word_.compare_exchange_weak(word, word & ~std::uint32_t{claimed}));
+  return true;
+}
+
 std::exception_ptr FutureState::run_body(const std::stop_token& pool_stop) noexcept {
   std::exception_ptr error;
   try {

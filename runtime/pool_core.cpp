@@ -181,7 +181,7 @@ std::vector<Task> PoolCore::shutdown_now() {
 
 void PoolCore::check_may_wait() const {
   check_not_inherited();
-  if (Context::in(this) != nullptr) refuse_use("its own task would wait for itself");
+  if (is_own_thread()) refuse_use("its own task would wait for itself");
 }
 
 void PoolCore::wait_idle() {
@@ -204,7 +204,7 @@ void PoolCore::close() noexcept {
   if (life_.advance(RunState::draining)) on_shutdown();
   on_close();
   settle();
-  if (Context::in(this) != nullptr) return;
+  if (is_own_thread()) return;
   life_.await([&] { return state() == RunState::terminated; }, never);
   threads_.join();
 }

@@ -30,6 +30,10 @@ constinit const Task::Ops TaskAccess::job_ops{
 
 Task TaskAccess::of(FutureState& job) noexcept {
   job.retain();
+  return adopt(job);
+}
+
+Task TaskAccess::adopt(FutureState& job) noexcept {
   Task task;
   ::new (task.storage_) FutureState*(&job);
   task.ops_ = &job_ops;

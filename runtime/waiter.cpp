@@ -40,9 +40,10 @@ void Waiter::wait() {
     if ((word & FutureState::ready) != 0) return;
     read_mail();
     trace_all();
+    target_turn_ = never;
     try_to_run(target_);
     const Deadline next_turn = run_what_is_due();
-    if (!target_.is_ready()) target_.await_change(word, next_turn);
+    if (!target_.is_ready()) target_.await_change(word, std::min(next_turn, target_turn_));
   }
 }
 
@@ -93,7 +94,11 @@ void Waiter::try_to_run(FutureState& state) {
   if (context->pool().traits_.serial)
     context->pool().refuse_use("it is serial, and its task waits for a later one");
   if (const std::optional<Deadline> turn = context->pool().turn_of(state, *this)) {
-    if (*turn != never) not_yet_due_.emplace(*turn, Ref(&state));
+    if (&state == &target_) {
+      target_turn_ = *turn;
+    } else if (*turn != never) {
+      not_yet_due_.emplace(*turn, Ref(&state));
+    }
     return;
   }
   while (!state.word_.compare_exchange_weak(word, word | FutureState::claimed)) {

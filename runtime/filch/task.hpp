@@ -161,6 +161,9 @@ struct TaskAccess {
   /// A task that runs `job` and holds a reference to it.
   static Task of(FutureState& job) noexcept;
 
+  /// The same, taking over a reference that the caller holds.
+  static Task adopt(FutureState& job) noexcept;
+
   /// The future state behind a task from `of`, else null.
   static FutureState* job(const Task& task) noexcept {
     return task.ops_ == &job_ops ? *std::launder(reinterpret_cast<FutureState* const*>(task.storage_))

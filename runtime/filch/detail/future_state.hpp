@@ -34,6 +34,9 @@ class Listener {
   ~Listener() = default;
 };
 
+/// The base of what a kind of pool keeps inside a state, such as a timer's deadline.
+struct Placement {};
+
 /// Whoever wins `claim` (a worker, a waiter, `cancel` or a promise) gives the state its outcome and publishes
 /// it.
 class FutureState : public RefCounted {
@@ -78,6 +81,11 @@ class FutureState : public RefCounted {
 
   [[nodiscard]] bool claim() noexcept { return (word_.fetch_or(claimed) & claimed) == 0; }
   [[nodiscard]] bool is_claimed() const noexcept { return (word_.load() & claimed) != 0; }
+
+  /// Gives the claim back, so that the body can run again; false, keeping it, after a stop request.
+  [[nodiscard]] bool unclaim() noexcept;
+
+  virtual Placement* placement() noexcept { return nullptr; }
 
   /// Runs the body, keeps its value and destroys its captures. Returns what it threw.
   std::exception_ptr run_body(const std::stop_token& pool_stop) noexcept;

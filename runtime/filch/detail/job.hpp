@@ -47,7 +47,7 @@ class Job : public Base {
     if (!this->is_claimed()) f_.~F();
   }
 
- private:
+ protected:
   void invoke(const std::stop_token& pool_stop) override {
     if constexpr (TakesStopToken<F>) {
       const std::stop_callback link(pool_stop, [this] { stop_.request_stop(); });
@@ -59,6 +59,7 @@ class Job : public Base {
 
   void discard() noexcept override { f_.~F(); }
 
+ private:
   void request_stop() noexcept override {
     if constexpr (TakesStopToken<F>) stop_.request_stop();
   }

@@ -143,6 +143,12 @@ class PoolCore : public RefCounted {
   /// time, or when `job` is posted to `waiter.mailbox()`.
   virtual std::optional<Deadline> turn_of(FutureState& /*job*/, Waiter& /*waiter*/) { return std::nullopt; }
 
+  /// Whether the calling thread is inside something that the pool must wait for before it can terminate.
+  [[nodiscard]] virtual bool is_own_thread() const noexcept { return Context::in(this) != nullptr; }
+
+  /// Runs and publishes a job of this pool that the caller has claimed.
+  void run_claimed(FutureState& job, Availability* worker) noexcept;
+
   /// Throws std::logic_error.
   [[noreturn]] void refuse_use(const char* why) const;
 
@@ -151,7 +157,6 @@ class PoolCore : public RefCounted {
   friend class Waiter;
 
   Refusal offer_entered(Task& task, int priority);
-  void run_claimed(FutureState& job, Availability* worker) noexcept;
   void check_may_wait() const;
   void terminate() noexcept;
   void run_job(FutureState& job, Ref<FutureState> held, Availability* worker) noexcept;

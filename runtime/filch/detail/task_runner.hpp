@@ -41,6 +41,7 @@ class TaskRunner {
 
   /// Triggers the token of every running task, and of any that starts later.
   void request_stop() noexcept { stop_.request_stop(); }
+  [[nodiscard]] const std::stop_token& stop_token() const noexcept { return stop_token_; }
   [[nodiscard]] bool stop_requested() const noexcept { return stop_.stop_requested(); }
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }

@@ -48,6 +48,7 @@ class Waiter {
   Deadline run_what_is_due();
 
   FutureState& target_;
+  Deadline target_turn_ = never;  // Kept apart, as the target is asked about after every wake-up.
   std::vector<Ref<FutureState>> untraced_;
   std::multimap<Deadline, Ref<FutureState>> not_yet_due_;
   Ref<Mailbox> mailbox_;
