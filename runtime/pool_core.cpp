@@ -70,6 +70,14 @@ RejectedExecution PoolCore::rejection(RejectReason reason) const {
   return RejectedExecution(reason, name(), reason == RejectReason::no_thread ? threads_.last_failure() : "");
 }
 
+std::exception_ptr PoolCore::rejection_error(RejectReason reason) const noexcept {
+  try {
+    return std::make_exception_ptr(rejection(reason));
+  } catch (const std::bad_alloc&) {
+    return std::current_exception();
+  }
+}
+
 bool PoolCore::run(Task& task, Availability* worker) noexcept {
   if (FutureState* job = TaskAccess::job(task)) {
     auto held = Ref<FutureState>::adopt(job);

@@ -100,12 +100,4 @@ void ThreadPoolCore::run_on_caller(Task& task) noexcept {
   if (error) runner().report(error);
 }
 
-std::exception_ptr ThreadPoolCore::rejection_error(RejectReason reason) const noexcept {
-  try {
-    return std::make_exception_ptr(rejection(reason));
-  } catch (const std::bad_alloc&) {
-    return std::current_exception();
-  }
-}
-
 }  // namespace filch::detail

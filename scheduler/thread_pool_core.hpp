@@ -56,7 +56,6 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   Refusal wait_for_room(Task& task, int priority, Deadline deadline);
   Refusal replace_oldest(Task& task, int priority);
   void run_on_caller(Task& task) noexcept;
-  [[nodiscard]] std::exception_ptr rejection_error(RejectReason reason) const noexcept;
 
   void on_shutdown() noexcept override { admission_.room().wake_all(); }
   void on_close() noexcept override { handle_.store(nullptr); }

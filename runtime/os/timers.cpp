@@ -19,7 +19,8 @@ using namespace std::chrono_literals;
 // Arming a timer also clears its earlier expiry. A time of zero would disarm it.
 void arm(int timer, std::chrono::nanoseconds since_epoch) noexcept {
   const std::chrono::nanoseconds time = std::max(since_epoch, 1ns);
-  const itimerspec setting{.it_interval = {}, .it_value = {.tv_sec = time / 1s, .tv_nsec = (time % 1s).count()}};
+  const itimerspec setting{.it_interval = {},
+                           .it_value = {.tv_sec = time / 1s, .tv_nsec = (time % 1s).count()}};
   timerfd_settime(timer, TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
@@ -28,7 +29,8 @@ void arm(int timer, std::chrono::nanoseconds since_epoch) noexcept {
 void drop_timer_slack() noexcept { prctl(PR_SET_TIMERSLACK, 1UL); }
 
 WallAlarm::Descriptor::Descriptor(int opened) : number(opened) {
-  if (opened < 0) throw std::system_error(errno, std::system_category(), "filch: cannot watch the wall clock");
+  if (opened < 0)
+    throw std::system_error(errno, std::system_category(), "filch: cannot watch the wall clock");
 }
 
 WallAlarm::Descriptor::~Descriptor() { close(number); }

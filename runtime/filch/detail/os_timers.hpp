@@ -15,7 +15,8 @@ class WallAlarm {
   /// Throws std::system_error if the process has no file descriptors left.
   WallAlarm();
 
-  /// Replaces the wall time at which `sleep` ends, also for a sleep in progress. `nanoseconds::max()` is never.
+  /// Replaces the wall time at which `sleep` ends, also for a sleep in progress. `nanoseconds::max()` is
+  /// never.
   void set(std::chrono::nanoseconds since_1970) noexcept;
 
   /// May return early. Only one thread at a time may call it.

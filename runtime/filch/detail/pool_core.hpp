@@ -69,6 +69,8 @@ class PoolCore : public RefCounted {
 
   /// The exception for a refused task.
   [[nodiscard]] RejectedExecution rejection(RejectReason reason) const;
+  /// The same, or std::bad_alloc if there is no memory for it.
+  [[nodiscard]] std::exception_ptr rejection_error(RejectReason reason) const noexcept;
 
   /// The calling thread's counters.
   Tally& tally() noexcept {
