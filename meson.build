@@ -17,6 +17,7 @@ module_includes = []
 subdir('runtime')
 subdir('stealing')
 subdir('scheduler')
+subdir('delayed')
 
 release = meson.project_version().split('.')
 filch_lib = library('filch',

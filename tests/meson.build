@@ -43,6 +43,12 @@ suites = {
   ),
 
   'delayed': files(
+    'contract/manual_clock_test.cpp',
+    'contract/periodic_test.cpp',
+    'contract/timer_limits_test.cpp',
+    'contract/timer_shutdown_test.cpp',
+    'contract/timer_test.cpp',
+    'internals/timer_heap_test.cpp',
   ),
 }
 foreach name, sources : suites

@@ -1,0 +1,179 @@
+// How a scheduled pool's workers find, wait for and run what is due.
+#include <memory>
+
+#include "polite_lock.hpp"
+#include "scheduled_core.hpp"
+
+namespace filch::detail {
+
+using Phase = Timer::Phase;
+
+Deadline ScheduledCore::poll(Task& task) noexcept {
+  Work work;
+  Deadline due = at_once;
+  for (bool may_have_missed = true; may_have_missed;) {
+    Litter litter;
+    const PoliteLock lock(mutex_);
+    if (!watchlist_.empty()) watchlist_.remove_this_thread();
+    queue_.take(work, litter);
+    may_have_missed = !work && litter.room() == 0;
+    if (work.timer) {
+      begin_run(*work.timer);
+    } else if (work) {
+      posts_running_.fetch_add(1);
+    } else {
+      due = next_due_locked();
+    }
+    queue_.sweep(litter);
+  }
+  if (work.timer) {
+    task = TaskAccess::adopt(*work.timer.leak());
+  } else if (work) {
+    // Wrapped, so that run() can tell it from a timer even if it is one that another pool handed back.
+    task = [this, post = std::move(work.post)]() mutable { PoolCore::run(post.front().task); };
+  } else {
+    // What seemed to be due may have been dead.
+    tell_clock();
+    settle();
+  }
+  return due;
+}
+
+Deadline ScheduledCore::next_due() noexcept {
+  const Lock lock(mutex_);
+  return next_due_locked();
+}
+
+Deadline ScheduledCore::next_due_locked() noexcept {
+  if (queue_.has_posts()) return at_once;
+  if (time_.manual() != nullptr) return queue_.has_due_timer() ? at_once : never;
+  const std::chrono::nanoseconds now = time_.now();
+  if (next_look_ <= now) next_look_ = queue_.first_due(Timeline::steady);
+  const std::chrono::nanoseconds due =
+      std::min(next_look_, time_.on_steady({queue_.first_due(Timeline::wall), Timeline::wall}));
+  return due <= now ? at_once : Deadline(due);
+}
+
+void ScheduledCore::begin_run(FutureState& state) noexcept {
+  const Timer& timer = timer_of(state);
+  ++runs_begun_;
+  if (timer.kind == Timer::Kind::periodic) queue_.reserve(timer.timeline);
+  if (!watchlist_.empty()) watchlist_.remove(state);
+}
+
+void ScheduledCore::run(Task& task, Availability& worker) noexcept {
+  if (FutureState* job = TaskAccess::job(task)) {
+    TaskAccess::disown(task);
+    return run_timer(*Ref<FutureState>::adopt(job), &worker);
+  }
+  std::exchange(task, {})();
+  posts_running_.fetch_sub(1);
+}
+
+void ScheduledCore::run_timer(FutureState& state, Availability* worker) noexcept {
+  const Timer& timer = timer_of(state);
+  if (timer.kind == Timer::Kind::periodic) return static_cast<Periodic&>(state).fire(worker);
+  if (state.claim()) {
+    const RunScope scope(this, timer);
+    run_claimed(state, worker);
+  }
+  end_run();
+}
+
+void ScheduledCore::end_run() noexcept {
+  runs_ended_.fetch_add(1);
+  tell_clock();
+}
+
+// A due timer is taken under the lock and run right here, or `reschedule` could slip in before the claim.
+std::optional<Deadline> ScheduledCore::turn_of(FutureState& job, Waiter& waiter) {
+  auto* timer = static_cast<Timer*>(job.placement());
+  if (timer == nullptr || timer->kind == Timer::Kind::relayed) return std::nullopt;
+  Phase phase{};
+  {
+    const Lock lock(mutex_);
+    phase = timer->phase;
+    if (phase == Phase::queued) {
+      if (time_.until(timer->moment()).count() > 0) {
+        watchlist_.add(job, waiter.mailbox(), runs_on_this_thread());
+        tell_clock();
+        return time_.manual() != nullptr ? never : Deadline(time_.on_steady(timer->moment()));
+      }
+      // Its entry stays behind, so the room that begin_run() needs may have to be made.
+      queue_.reserve(timer->timeline);
+      queue_.withdraw(*timer, Phase::taken);
+      begin_run(job);
+      queue_.unreserve(timer->timeline);
+    }
+  }
+  if (phase == Phase::queued) run_timer(job, nullptr);
+  if (phase != Phase::handed_back) return never;
+  // Either this pool is still handing it back, or a user has submitted it here as a plain task.
+  if (state() < RunState::stopping) return std::nullopt;
+  job.cancel();
+  return never;
+}
+
+void ScheduledCore::sleep(Parker& parker, Deadline deadline) noexcept {
+  os::WallAlarm* alarm = nullptr;
+  {
+    const Lock lock(mutex_);
+    if (wall_alarm_) (alarm = &*wall_alarm_)->set(queue_.first_due(Timeline::wall));
+  }
+  if (alarm == nullptr) {
+    parker.park(deadline);
+  } else if (!parker.try_take()) {
+    alarm->sleep(deadline);
+  }
+}
+
+void ScheduledCore::interrupt(Parker& parker) noexcept {
+  parker.unpark();
+  const Lock lock(mutex_);
+  if (wall_alarm_) wall_alarm_->interrupt();
+}
+
+bool ScheduledCore::is_idle() const noexcept {
+  const Lock lock(mutex_);
+  return runs_begun_ == runs_ended_.load() && posts_running_.load() == 0 && !queue_.has_posts() &&
+         !queue_.has_due_timer();
+}
+
+bool ScheduledCore::is_own_thread() const noexcept {
+  return PoolCore::is_own_thread() || RunScope::count([&](const ScheduledCore* pool, const Timer& timer) {
+                                        return pool == this && timer.kind == Timer::Kind::periodic;
+                                      }) != 0;
+}
+
+std::size_t ScheduledCore::runs_on_this_thread() const noexcept {
+  return RunScope::count([&](const ScheduledCore* pool, const Timer& /*timer*/) { return pool == this; });
+}
+
+ScheduledCore::Rest ScheduledCore::await_rest() noexcept {
+  for (;;) {
+    bool has_due_timer = false;
+    {
+      const Lock lock(mutex_);
+      has_due_timer = queue_.has_due_timer();
+      const Watchlist::Stall stall = watchlist_.stall(time_);
+      if (stall.until <= time_.now()) {
+        watchlist_.notify_due(time_);
+      } else if (runs_begun_ - runs_ended_.load() <= stall.runs) {
+        if (!has_due_timer) {
+          return {runs_begun_, std::min(queue_.first_due(Timeline::steady),
+                                        time_.on_steady({queue_.first_due(Timeline::wall), Timeline::wall}))};
+        }
+        // Every thread waits for a later timer, so those that are due must wait too.
+        if (std::cmp_greater_equal(stall.threads, workers_.headcount().total()))
+          return {runs_begun_, stall.until};
+      }
+    }
+    if (has_due_timer) notify(at_once);
+    bool has_news = false;
+    for (Spin spin(std::chrono::microseconds(20)); !has_news && spin.again();)
+      has_news = clock_mover_.try_take();
+    if (!has_news) clock_mover_.park();
+  }
+}
+
+}  // namespace filch::detail

@@ -1,0 +1,75 @@
+// The state of a periodic task. Each run takes its claim and gives it back; it is ready when the task ends.
+#pragma once
+
+#include <filch/detail/cadence.hpp>
+#include <filch/detail/ledger.hpp>
+#include <filch/detail/timer.hpp>
+
+namespace filch::detail {
+
+class Periodic : public TimerState<void> {
+ public:
+  Periodic(ScheduledCore& pool, Cadence cadence, const PeriodicOptions& options);
+  ~Periodic() override;
+
+  /// Makes the run that is due, or passes it to the task's executor.
+  void fire(Availability* worker) noexcept;
+
+  /// Ends the task now, or when its run exits.
+  void stop() noexcept;
+
+  /// Waits until the task has ended. On its pool's thread, it makes the runs that fall due meanwhile.
+  void await_end();
+
+  [[nodiscard]] bool is_running_here() const noexcept;
+  [[nodiscard]] ScheduledCore& pool() const noexcept { return *pool_; }
+  [[nodiscard]] const Cadence& cadence() const noexcept { return cadence_; }
+  [[nodiscard]] std::uint64_t runs() const noexcept { return runs_.load(); }
+  [[nodiscard]] std::uint64_t missed() const noexcept { return missed_.load(); }
+
+  /// Its place among timers with the same deadline, for all its runs.
+  std::uint64_t ticket = 0;
+
+ protected:
+  void discard_cadence() noexcept { cadence_.discard(); }
+
+ private:
+  class Errand;
+
+  std::exception_ptr call_body(const std::stop_token& stop) noexcept;
+  void run_here(Availability* worker) noexcept;
+  void run_elsewhere(const std::stop_token& stop) noexcept;
+  void miss_run(const std::exception_ptr& why) noexcept;
+  void finish_run(std::exception_ptr error, const std::stop_token& stop, Availability* worker) noexcept;
+  void go_on(bool is_fatal, Availability* worker) noexcept;
+  void end(Counter outcome) noexcept;
+
+  const Ref<ScheduledCore> pool_;
+  const ExecutorRef executor_;
+  Cadence cadence_;  // Belongs to whoever has the claim.
+  Atomic<std::uint64_t> runs_{0};
+  Atomic<std::uint64_t> missed_{0};
+  Atomic<bool> is_stopping_{false};
+  Atomic<bool> has_waiting_worker_{false};
+  const bool stop_on_error_;
+};
+
+/// The callable may own the task's handle, so both its call and its destructor count as inside the run.
+template <class F>
+class PeriodicJob final : public Job<F, Periodic> {
+ public:
+  using Job<F, Periodic>::Job;
+
+ private:
+  void invoke(const std::stop_token& pool_stop) override {
+    const RunScope scope(nullptr, *this);
+    Job<F, Periodic>::invoke(pool_stop);
+  }
+  void discard() noexcept override {
+    const RunScope scope(nullptr, *this);
+    Job<F, Periodic>::discard();
+    this->discard_cadence();
+  }
+};
+
+}  // namespace filch::detail

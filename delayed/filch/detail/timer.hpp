@@ -1,0 +1,125 @@
+// The future states of timers.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filch/detail/continuation.hpp>
+#include <filch/detail/job.hpp>
+#include <filch/duration.hpp>
+#include <filch/executor.hpp>
+
+namespace filch::detail {
+
+class RunScope;
+class ScheduledCore;
+
+/// Which clock a time is on.
+enum class Timeline : std::uint8_t { steady, wall };
+
+/// A time as the distance from its clock's epoch.
+struct Moment {
+  std::chrono::nanoseconds since_epoch;
+  Timeline timeline;
+};
+
+/// What a scheduled pool keeps in a state. The pool's lock guards all but `kind`.
+struct Timer : Placement {
+  enum class Kind : std::uint8_t { one_shot, periodic, relayed };
+  enum class Phase : std::uint8_t {
+    outside,      ///< Not scheduled yet, or over.
+    queued,       ///< In the heap.
+    taken,        ///< Due, and running or about to.
+    handed_back,  ///< Taken out by `shutdown_now`.
+  };
+
+  explicit Timer(Kind of_kind) noexcept : kind(of_kind) {}
+
+  [[nodiscard]] Moment moment() const noexcept { return {due, timeline}; }
+
+  std::chrono::nanoseconds due{};
+  std::uint32_t stamp = 0;  ///< With `due`, tells the timer's heap entry from those it had before.
+  const Kind kind;
+  Phase phase = Phase::outside;
+  Timeline timeline = Timeline::steady;
+};
+
+/// For a state that is known to be a timer.
+inline Timer& timer_of(FutureState& state) noexcept { return static_cast<Timer&>(*state.placement()); }
+
+template <class T, class Fields = Timer>
+class TimerState : public ValueState<T>, public Fields {
+ public:
+  explicit TimerState(Timer::Kind of_kind) noexcept : Fields(of_kind) {}
+  Placement* placement() noexcept final { return this; }
+};
+
+template <class F>
+using OneShot = Job<F, TimerState<ResultOf<F>>>;
+
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local const RunScope* innermost_run;
+
+/// While one is alive, its thread is inside `timer`'s run. If there is a `pool`, its clock waits for the run.
+class RunScope {
+ public:
+  RunScope(const ScheduledCore* pool, const Timer& timer) noexcept
+      : pool_(pool), timer_(timer), outer_(std::exchange(innermost_run, this)) {}
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  ~RunScope() { innermost_run = outer_; }
+
+  /// How many of the calling thread's scopes satisfy `matches(pool, timer)`.
+  template <class Predicate>
+  static std::size_t count(Predicate matches) {
+    std::size_t found = 0;
+    for (const RunScope* scope = innermost_run; scope != nullptr; scope = scope->outer_) {
+      if (matches(scope->pool_, scope->timer_)) ++found;
+    }
+    return found;
+  }
+
+ private:
+  const ScheduledCore* pool_;
+  const Timer& timer_;
+  const RunScope* outer_;
+};
+
+/// Ties a body that runs on another executor to the timer that does the timing.
+struct Relay : Timer {
+  using Timer::Timer;
+
+  /// Schedules `trigger`, after which `state` is passed to `executor`.
+  void start(ScheduledCore& core, Moment moment, FutureState& state, Link& link, ExecutorRef executor);
+  [[nodiscard]] RunScope enter_run() const noexcept;
+
+  Ref<FutureState> trigger;
+  Ref<RefCounted> pool;
+};
+
+template <class F>
+class RelayedJob final : public Job<F, TimerState<ResultOf<F>, Relay>> {
+  using Base = Job<F, TimerState<ResultOf<F>, Relay>>;
+
+ public:
+  template <class G>
+  RelayedJob(std::in_place_t tag, G&& f) : Base(tag, std::forward<G>(f), Timer::Kind::relayed) {}
+
+  void start(ScheduledCore& core, Moment moment, ExecutorRef executor) {
+    Relay::start(core, moment, *this, link_, std::move(executor));
+  }
+
+ private:
+  void invoke(const std::stop_token& pool_stop) override {
+    const RunScope scope = this->enter_run();
+    Base::invoke(pool_stop);
+  }
+  void discard() noexcept override {
+    link_.cut();
+    this->trigger->drop(nullptr);
+    Base::discard();
+  }
+  void trace(Waiter& waiter) override { link_.trace(waiter); }
+
+  Link link_{*this};
+};
+
+}  // namespace filch::detail

@@ -1,0 +1,122 @@
+// Everything that waits in a scheduled pool, in one order. It has no lock of its own, and runs no user code.
+#pragma once
+
+#include <array>
+#include <filch/detail/timer.hpp>
+#include <filch/task.hpp>
+#include <list>
+#include <vector>
+
+#include "time_source.hpp"
+#include "timer_heap.hpp"
+
+namespace filch::detail {
+
+/// A task from `execute` or `submit`. It travels in a list node, as moving a Task may run user code.
+struct Posted {
+  Task task;
+  Turn turn;
+};
+using Posts = std::list<Posted>;
+
+/// What the queue has let go of. Destroying it may run user code, so declare it before the lock.
+class Litter {
+ public:
+  static constexpr std::size_t capacity = 32;
+
+  Litter() noexcept {}  // NOLINT(*-member-init,modernize-use-equals-default): `states_` is filled as needed
+  Litter(const Litter&) = delete;
+  Litter& operator=(const Litter&) = delete;
+  ~Litter() {
+    for (std::size_t i = 0; i < size_; ++i) states_[i]->release();
+  }
+
+  [[nodiscard]] std::size_t room() const noexcept { return capacity - size_; }
+  void add(FutureState* state) noexcept { states_[size_++] = state; }
+
+  Posts posts;
+
+ private:
+  std::size_t size_ = 0;
+  std::array<FutureState*, capacity> states_;
+};
+
+/// A timer or a posted task that has left the queue, or neither.
+struct Work {
+  Ref<FutureState> timer;
+  Posts post;
+
+  explicit operator bool() const noexcept { return timer || !post.empty(); }
+};
+
+/// A cancelled or rescheduled timer leaves a dead entry behind, which is dropped when it reaches the top or
+/// by `sweep`.
+class TimerQueue {
+ public:
+  explicit TimerQueue(const TimeSource& time) noexcept : time_(time) {}
+
+  /// How many tasks are alive, including those that `reserve` has room for.
+  [[nodiscard]] std::size_t pending() const noexcept {
+    return lanes_[0].live + lanes_[1].live + reserved_ + posts_.size() -
+           std::min(posts_.size(), stale_posts_);
+  }
+
+  std::uint64_t next_ticket() noexcept { return tickets_++; }
+
+  /// Sets room aside for one `add`. Right after a timer is taken, it does not throw for that timeline.
+  void reserve(Timeline timeline);
+  void unreserve(Timeline timeline) noexcept;
+
+  /// Queues a timer, using up one `reserve`.
+  void add(Ref<FutureState> state, Moment moment, std::uint64_t ticket) noexcept;
+  /// Kills the entry of a queued timer.
+  void withdraw(Timer& timer, Timer::Phase next) noexcept;
+
+  /// Queues the one task of `post`, as due at `now`.
+  void add(Posts& post, std::chrono::nanoseconds now) noexcept;
+  /// A posted task, which is probably still here, has been claimed.
+  void note_stale_post() noexcept { ++stale_posts_; }
+
+  /// Moves the first task to the empty `work` if it is due, or with `is_forced` in any case. A timer becomes
+  /// `taken`. If this fills `litter`, `work` may stay empty although there is a task.
+  void take(Work& work, Litter& litter, bool is_forced = false) noexcept;
+
+  /// Drops a few dead entries if they outnumber the live ones. Call it whenever either count has changed.
+  void sweep(Litter& litter) noexcept;
+
+  /// When the first entry on `timeline` is due, dead or alive.
+  [[nodiscard]] std::chrono::nanoseconds first_due(Timeline timeline) const noexcept;
+  [[nodiscard]] bool has_posts() const noexcept { return !posts_.empty(); }
+  [[nodiscard]] bool has_due_timer() const noexcept;
+
+  /// Appends the one-shot timers that are not yet due.
+  void list_undue(std::vector<Ref<FutureState>>& timers) const;
+
+ private:
+  using Heap = TimerHeap<FutureState*>;  // Each entry holds a reference.
+  struct Lane {
+    Heap heap;
+    std::size_t live = 0;
+    std::size_t unswept = 0;  // The sweep goes on below this index.
+  };
+
+  Lane& lane(Timeline timeline) noexcept { return lanes_[static_cast<std::size_t>(timeline)]; }
+  [[nodiscard]] const Lane& lane(Timeline timeline) const noexcept {
+    return lanes_[static_cast<std::size_t>(timeline)];
+  }
+  static bool is_live(const Heap::Entry& entry, Timeline timeline) noexcept;
+  bool is_due(Moment moment) noexcept;
+  bool drop_dead_top(Timeline timeline, Litter& litter) noexcept;
+  void sweep_lane(Timeline timeline, Litter& litter) noexcept;
+  void sweep_posts(Litter& litter) noexcept;
+
+  const TimeSource& time_;
+  std::array<Lane, 2> lanes_;
+  Posts posts_;
+  std::size_t stale_posts_ = 0;
+  std::size_t reserved_ = 0;
+  std::uint64_t tickets_ = 0;
+  std::chrono::nanoseconds seen_now_{};  // Spares reading the clock while a backlog is due.
+};
+
+}  // namespace filch::detail
