@@ -111,7 +111,7 @@ void ScheduledCore::schedule(FutureState& state, Moment moment) {
     throw;
   }
   if (must_change_beds) workers_.wake_all();
-  if (refusal) refuse(task, *refusal, 0);
+  if (refusal) refuse(task, *refusal, 0, never);
 }
 
 /// True if it is new, in which case no worker sleeps on it yet.
