@@ -61,7 +61,7 @@ struct Borrowed {
 template <class F>
 [[gnu::always_inline]] inline auto pass(F&& f) {
   if constexpr (!std::is_reference_v<F> && std::is_trivially_copyable_v<F> &&
-                std::is_copy_constructible_v<F> && Cell::fits<F>) {
+                std::is_copy_constructible_v<F> && Cell::fits<std::decay_t<F>>) {
     return f;
   } else {
     return Borrowed<std::remove_reference_t<F>>{__builtin_addressof(f)};
