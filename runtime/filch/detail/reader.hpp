@@ -14,7 +14,9 @@ template <class T>
 class Reader {
  public:
   Reader() noexcept = default;
-  explicit Reader(Ref<ValueState<T>> state) noexcept : state_(std::move(state)) { state_->expect_reader(); }
+  explicit Reader(Ref<ValueState<T>> state) noexcept : state_(std::move(state)) {
+    if (state_) state_->expect_reader();
+  }
   Reader(Reader&&) noexcept = default;
   Reader& operator=(Reader other) noexcept {
     std::swap(state_, other.state_);
