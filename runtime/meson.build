@@ -3,6 +3,7 @@ cxx.has_header('concurrentqueue/concurrentqueue.h', required: true)
 runtime_inc = include_directories('.')
 module_includes += runtime_inc
 module_libs += static_library('filch_runtime',
+  'boxes.cpp',
   'continuation.cpp',
   'errors.cpp',
   'executor.cpp',

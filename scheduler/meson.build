@@ -2,7 +2,6 @@ scheduler_inc = include_directories('.')
 module_includes += scheduler_inc
 module_libs += static_library('filch_scheduler',
   'admission.cpp',
-  'boxes.cpp',
   'custom_backlog.cpp',
   'fifo_backlog.cpp',
   'priority_backlog.cpp',

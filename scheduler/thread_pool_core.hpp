@@ -1,11 +1,11 @@
 // A ThreadPoolExecutor behind its handle: admission in front of a backlog, and workers behind it.
 #pragma once
 
+#include <filch/detail/boxes.hpp>
 #include <functional>
 
 #include "admission.hpp"
 #include "backlog.hpp"
-#include "boxes.hpp"
 #include "settings.hpp"
 #include "worker_loop.hpp"
 

@@ -40,17 +40,39 @@ void ForkJoinCore::check_accepts_caller() const {
 
 Refusal ForkJoinCore::offer(Task& task, int /*priority*/) {
   if (!places_.ensure_worker()) return RejectReason::no_thread;
-  if (Worker* worker = current_worker; worker != nullptr && &worker->pool() == this) {
-    if (!worker->make_room()) throw std::bad_alloc();
-    worker->spawn(submitted_, std::move(task), submitted_ops);
-    return std::nullopt;
+  boxes_.pack(task);
+  try {
+    if (Worker* worker = current_worker; worker != nullptr && &worker->pool() == this) {
+      if (!worker->make_room()) throw std::bad_alloc();
+      worker->spawn(submitted_, std::move(task), submitted_ops);
+      return std::nullopt;
+    }
+    if (inbox_.try_push(task)) {
+      places_.notify();
+      return std::nullopt;
+    }
+  } catch (...) {
+    boxes_.unpack(task);
+    throw;
   }
-  if (!inbox_.try_push(task)) return RejectReason::saturated;
-  places_.notify();
-  return std::nullopt;
+  boxes_.unpack(task);
+  return RejectReason::saturated;
 }
 
 void ForkJoinCore::drain(std::vector<Task>& tasks) {
+  const auto unpack = [&] {
+    for (Task& task : tasks) boxes_.unpack(task);
+  };
+  try {
+    take_queued(tasks);
+  } catch (...) {
+    unpack();
+    throw;
+  }
+  unpack();
+}
+
+void ForkJoinCore::take_queued(std::vector<Task>& tasks) {
   while (inbox_.size() > 0) {
     make_room(tasks, 1);
     if (Task task; inbox_.try_pop(task, 0)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filch/detail/boxes.hpp>
 #include <filch/detail/pool_core.hpp>
 #include <filch/detail/worker.hpp>
 #include <filch/fork_join_pool.hpp>
@@ -21,6 +22,12 @@ class ForkJoinCore final : public PoolCore, Places::Host {
   /// Throws RejectedExecution if the pool is shut down and the calling thread does not work for it.
   void check_accepts_caller() const;
 
+  /// Runs a submitted task that was taken from the inbox or a deque.
+  void run(Task& task) noexcept {
+    boxes_.unpack(task);
+    PoolCore::run(task);
+  }
+
   [[nodiscard]] const ForkJoinOptions& options() const noexcept { return options_; }
   [[nodiscard]] ForkJoinPool& handle() const noexcept { return *handle_.load(); }
   /// The mode that the pool was constructed under, which submitted tasks run in.
@@ -33,6 +40,7 @@ class ForkJoinCore final : public PoolCore, Places::Host {
  private:
   Refusal offer(Task& task, int priority) override;
   void drain(std::vector<Task>& tasks) override;
+  void take_queued(std::vector<Task>& tasks);
   void on_close() noexcept override;
   void dismiss_workers() noexcept override { places_.dismiss(); }
   void on_withdrawn(FutureState& job) noexcept override;
@@ -49,6 +57,7 @@ class ForkJoinCore final : public PoolCore, Places::Host {
   Roster roster_;
   Places places_;
   Inbox inbox_;
+  Boxes boxes_;
   alignas(64) Scope submitted_;  // Marks the submitted tasks in the deques. Nobody waits for it.
 };
 

@@ -1,4 +1,4 @@
-#include "boxes.hpp"
+#include <filch/detail/boxes.hpp>
 
 #include <algorithm>
 
