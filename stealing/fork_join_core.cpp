@@ -18,6 +18,11 @@ std::uint32_t thread_count(Count count, const char* option, std::int64_t least) 
   return static_cast<std::uint32_t>(count.checked(option, least, ForkJoinCore::most_threads));
 }
 
+bool is_stale(const Task& task) {
+  const FutureState* job = TaskAccess::job(task);
+  return job != nullptr && job->is_claimed();
+}
+
 void make_room(std::vector<Task>& tasks, std::size_t more) {
   if (tasks.capacity() - tasks.size() < more) tasks.reserve(2 * tasks.size() + more);
 }
@@ -93,17 +98,15 @@ void ForkJoinCore::take_queued(std::vector<Task>& tasks) {
 }
 
 // Recursion by submit() and get() would otherwise leave every task that it ever ran in the deque.
-void ForkJoinCore::on_withdrawn(FutureState& /*job*/) noexcept {
-  Worker* worker = current_worker;
-  if (worker == nullptr || &worker->pool() != this) return;
-  const auto is_stale = [](Cell& cell) {
-    const FutureState* job = TaskAccess::job(cell.as<Task>());
-    return job != nullptr && job->is_claimed();
-  };
-  while (const Haul haul = worker->claim_newest_if(submitted_, is_stale)) {
-    const Task stale = haul.cells->take<Task>();
-    worker->release(haul);
+void ForkJoinCore::on_withdrawn(FutureState& job) noexcept {
+  if (Worker* worker = current_worker; worker != nullptr && &worker->pool() == this) {
+    const auto holds_stale = [](Cell& cell) { return is_stale(cell.as<Task>()); };
+    while (const Haul haul = worker->claim_newest_if(submitted_, holds_stale)) {
+      const Task stale = haul.cells->take<Task>();
+      worker->release(haul);
+    }
   }
+  if (job.was_cancelled()) inbox_.note_cancelled(is_stale);
 }
 
 void ForkJoinCore::on_close() noexcept {

@@ -37,6 +37,9 @@ class Inbox {
     return true;
   }
 
+  /// A task that may be in here was cancelled. Once half of the tasks may be so, those that are `stale` go.
+  void note_cancelled(bool (*stale)(const Task&)) noexcept;
+
   /// It can be too low only while a `try_push` has yet to return.
   [[nodiscard]] std::int64_t size() const noexcept {
     std::int64_t size = 0;
@@ -57,7 +60,8 @@ class Inbox {
   const std::int64_t capacity_;
   Atomic<bool> is_full_{false};
   Atomic<std::size_t> consumers_{0};
-  UnorderedQueue tasks_;
+  alignas(64) Atomic<std::int64_t> cancelled_{0};  // Since the last sweep.
+  alignas(64) UnorderedQueue tasks_;
   std::array<Lane, lanes> pushed_;
   std::array<Lane, lanes> popped_;
 };
