@@ -43,7 +43,12 @@ UnorderedQueue::UnorderedQueue() : impl_(std::make_unique<Impl>()) {}
 UnorderedQueue::~UnorderedQueue() = default;
 
 void UnorderedQueue::push(Task& task) {
-  if (!impl_->tasks.enqueue(std::move(task))) throw std::bad_alloc();
+  const auto lend = [&]() -> Task&& { return std::move(task); };  // A failed enqueue leaves it.
+  if (impl_->tasks.enqueue(lend())) return;
+  // If memory ran out during a thread's first push, moodycamel fails its later ones for ever. A token's
+  // sub-queue recovers, at the price of that thread's order.
+  const moodycamel::ProducerToken token(impl_->tasks);
+  if (!token.valid() || !impl_->tasks.enqueue(token, lend())) throw std::bad_alloc();
 }
 
 bool UnorderedQueue::try_pop(Task& task) { return impl_->tasks.try_dequeue(task); }
