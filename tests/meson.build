@@ -20,6 +20,16 @@ test_support = declare_dependency(
 # One executable a suite. contract/ uses the public interface alone.
 suites = {
   'runtime': files(
+    'contract/every_pool/arguments_test.cpp',
+    'contract/every_pool/batch_test.cpp',
+    'contract/every_pool/cancel_test.cpp',
+    'contract/every_pool/coroutine_test.cpp',
+    'contract/every_pool/ending_test.cpp',
+    'contract/every_pool/faults_test.cpp',
+    'contract/every_pool/future_test.cpp',
+    'contract/every_pool/shutdown_test.cpp',
+    'contract/every_pool/threads_test.cpp',
+    'contract/every_pool/waiting_test.cpp',
     'internals/cpu_quota_test.cpp',
   ),
 
