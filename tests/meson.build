@@ -41,7 +41,13 @@ suites = {
   ),
 
   'algorithms': files(
+    'contract/algorithm_rules_test.cpp',
+    'contract/loops_test.cpp',
+    'contract/per_thread_test.cpp',
+    'contract/pipeline_test.cpp',
     'contract/reduce_test.cpp',
+    'contract/scan_test.cpp',
+    'contract/task_graph_test.cpp',
   ),
 
   'sort': files(

@@ -30,6 +30,21 @@ TEST_CASE("each form of parallel_reduce equals std::accumulate, in left-to-right
   });
 }
 
+TEST_CASE("a reduction over tiles counts each cell once") {
+  test::on_each_pool([] {
+    const auto add_cells = [](filch::Blocked2D<int> tile, long sum) {
+      for (const int row : tile.rows().indices()) {
+        for (const int col : tile.cols().indices()) sum += row * col;
+      }
+      return sum;
+    };
+    for (const int grain : {0, 7}) {
+      CHECK(filch::parallel_reduce(filch::Blocked2D<int>{{1, 301}, {1, 101}}, 0L, add_cells, std::plus{},
+                                   {.grain = grain}) == 45'150L * 5050);
+    }
+  });
+}
+
 TEST_CASE("a reduction of strings keeps their order, with and without a grain") {
   std::string expected;
   for (int i = 0; i < 5000; ++i) expected += std::to_string(i);

@@ -1,14 +1,20 @@
 // How reductions and scans group their elements.
 #pragma once
 
-#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <filch/parallel/options.hpp>
 #include <type_traits>
 #include <utility>
 
-namespace filch::detail {
+namespace filch {
+
+/// Makes one T of two.
+template <class F, class T>
+concept Combiner =
+    std::invocable<const F&, T, T> && std::convertible_to<std::invoke_result_t<const F&, T, T>, T>;
+
+namespace detail {
 
 /// Cheap enough to be copied for every leaf.
 template <class T>
@@ -22,20 +28,15 @@ concept Truncates = std::floating_point<std::remove_cvref_t<From>> && std::integ
 /// Consecutive runs of equal size, but for the last, that cover `count` elements.
 class Leaves {
  public:
-  /// The size is the grain, or else follows from `count` alone: leaves are single elements in a short range,
-  /// where each may be dear, and long enough to vectorise in a long one.
-  Leaves(std::uint64_t count, Count grain) : count_(count) {
-    if (grain != 0) {
-      size_ = static_cast<std::uint64_t>(grain.checked("grain", 0));
-      leaves_ = count == 0 ? 0 : (count - 1) / size_ + 1;
-    } else if (count > 128) {
-      const int bits = 64 - std::countl_zero(count);
-      const int shift = bits >= 22 ? 12 : bits >= 16 ? bits - 10 : bits / 2 - 2;
-      size_ = std::uint64_t{1} << shift;
-      leaves_ = ((count - 1) >> shift) + 1;
-    }
-  }
+  /// For a reduction. The size is the grain, or else follows from `count` alone: leaves are single elements
+  /// in a short range, where each may be dear, and long enough to vectorise in a long one.
+  static Leaves of_tree(std::uint64_t count, Count grain);
 
+  /// For a scan, which passes from leaf to leaf serially: there are never many more leaves than a leaf has
+  /// elements, and a leaf stays in the cache for a second pass.
+  static Leaves of_chain(std::uint64_t count, Count grain);
+
+  [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
   [[nodiscard]] std::uint64_t count() const noexcept { return leaves_; }
   [[nodiscard]] std::uint64_t begin(std::uint64_t leaf) const noexcept { return leaf * size_; }
   [[nodiscard]] std::uint64_t end(std::uint64_t leaf) const noexcept {
@@ -43,9 +44,12 @@ class Leaves {
   }
 
  private:
+  Leaves(std::uint64_t count, std::uint64_t size) noexcept
+      : count_(count), size_(size), leaves_(count == 0 ? 0 : (count - 1) / size + 1) {}
+
   std::uint64_t count_;
-  std::uint64_t size_ = 1;
-  std::uint64_t leaves_ = count_;
+  std::uint64_t size_;
+  std::uint64_t leaves_;
 };
 
 /// `op(left, right)` as a T, for an `op` that may reuse `left`.
@@ -74,4 +78,5 @@ template <class T, class Element, class Op>
   return sum;
 }
 
-}  // namespace filch::detail
+}  // namespace detail
+}  // namespace filch

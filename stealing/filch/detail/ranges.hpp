@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <type_traits>
+#include <utility>
 
 namespace filch::detail {
 
@@ -22,11 +23,21 @@ concept ForwardRange =
 template <class R>
 concept RandomAccessRange = ForwardRange<R> && std::random_access_iterator<IteratorOf<R>>;
 
-/// An iterator through which threads can write different elements at once; std::vector<bool>'s is not one.
+/// Whether threads can write different elements through an Out at once. If not, it fails the build, and the
+/// caller skips its body so that this is the only error.
 template <class Out>
-concept ParallelOutput =
-    std::random_access_iterator<Out> &&
-    (!std::same_as<std::iter_value_t<Out>, bool> || std::is_reference_v<std::iter_reference_t<Out>>);
+consteval bool check_output() {
+  if constexpr (std::random_access_iterator<Out>) {
+    static_assert(
+        !std::same_as<std::iter_value_t<Out>, bool> || std::is_reference_v<std::iter_reference_t<Out>>,
+        "filch: threads cannot write to a std::vector<bool> at once; use std::vector<char>");
+  } else {
+    static_assert(
+        std::random_access_iterator<Out>,
+        "filch: `out` must be a random-access iterator; size the output first and pass its begin()");
+  }
+  return std::random_access_iterator<Out>;
+}
 
 template <class R>
 std::uint64_t length_of(R& range) {
@@ -41,6 +52,16 @@ template <class Iterator>
 template <class Iterator>
 [[gnu::always_inline]] inline decltype(auto) at(const Iterator& iterator, std::uint64_t index) {
   return iterator[static_cast<std::iter_difference_t<Iterator>>(index)];
+}
+
+/// Assigns as the standard algorithms do, which convert between numbers without a warning.
+template <class Out, class T>
+[[gnu::always_inline]] inline void store(const Out& out, std::uint64_t index, T&& value) {
+  if constexpr (std::is_arithmetic_v<std::iter_value_t<Out>> && std::is_arithmetic_v<std::decay_t<T>>) {
+    at(out, index) = static_cast<std::iter_value_t<Out>>(value);
+  } else {
+    at(out, index) = std::forward<T>(value);
+  }
 }
 
 }  // namespace filch::detail

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <filch/count.hpp>
+#include <filch/detail/indices.hpp>
 #include <type_traits>
 
 namespace filch {
@@ -28,6 +29,9 @@ class Blocked {
   }
   [[nodiscard]] constexpr bool empty() const noexcept { return first_ == last_; }
 
+  /// The integers as a range: `for (auto i : block.indices())`.
+  [[nodiscard]] constexpr detail::Indices<I> indices() const noexcept { return {first_, last_}; }
+
   /// The part from `from` to before `to`, both counted from `begin()`.
   [[nodiscard]] constexpr Blocked slice(std::uint64_t from, std::uint64_t to) const noexcept {
     Blocked part = *this;
@@ -51,5 +55,40 @@ class Blocked {
 
 template <Index First, Index Last>
 Blocked(First, Last) -> Blocked<std::common_type_t<First, Last>>;
+
+/// A rectangle of indices.
+template <Index Row, Index Col = Row>
+class Blocked2D {
+ public:
+  constexpr Blocked2D(Blocked<Row> rows, Blocked<Col> cols) noexcept : rows_(rows), cols_(cols) {}
+
+  [[nodiscard]] constexpr Blocked<Row> rows() const noexcept { return rows_; }
+  [[nodiscard]] constexpr Blocked<Col> cols() const noexcept { return cols_; }
+  [[nodiscard]] constexpr bool empty() const noexcept { return rows_.empty() || cols_.empty(); }
+
+ private:
+  Blocked<Row> rows_;
+  Blocked<Col> cols_;
+};
+
+/// A box of indices.
+template <Index Page, Index Row = Page, Index Col = Row>
+class Blocked3D {
+ public:
+  constexpr Blocked3D(Blocked<Page> pages, Blocked<Row> rows, Blocked<Col> cols) noexcept
+      : pages_(pages), rows_(rows), cols_(cols) {}
+
+  [[nodiscard]] constexpr Blocked<Page> pages() const noexcept { return pages_; }
+  [[nodiscard]] constexpr Blocked<Row> rows() const noexcept { return rows_; }
+  [[nodiscard]] constexpr Blocked<Col> cols() const noexcept { return cols_; }
+  [[nodiscard]] constexpr bool empty() const noexcept {
+    return pages_.empty() || rows_.empty() || cols_.empty();
+  }
+
+ private:
+  Blocked<Page> pages_;
+  Blocked<Row> rows_;
+  Blocked<Col> cols_;
+};
 
 }  // namespace filch

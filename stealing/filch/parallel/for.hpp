@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <filch/detail/loop.hpp>
+#include <filch/detail/tiling.hpp>
 #include <filch/errors.hpp>
 #include <filch/parallel/blocked.hpp>
 #include <filch/parallel/options.hpp>
@@ -15,6 +16,12 @@ template <class F>
 using Local = std::conditional_t<std::is_trivially_copy_constructible_v<F> &&
                                      std::is_trivially_destructible_v<F> && sizeof(std::decay_t<F>) <= 128,
                                  const F, const F&>;
+
+/// The same as a capture.
+template <class F>
+struct Held {
+  Local<F> f;
+};
 
 }  // namespace detail
 
@@ -47,6 +54,21 @@ void parallel_for(Blocked<I> range, const F& f, const LoopOptions& options = {})
             grain != 0 && chunk.end - chunk.begin > grain ? chunk.begin + grain : chunk.end;
         body(range.slice(std::exchange(chunk.begin, end), end));
       }
+    }
+  });
+}
+
+/// Calls `f(tile)` for tiles that together cover a Blocked2D or Blocked3D, in parallel. With a grain, each
+/// side of a tile has that length, except at the far edges.
+template <detail::Tileable Space, class F>
+  requires std::invocable<const F&, Space>
+void parallel_for(const Space& space, const F& f, const LoopOptions& options = {}) {
+  const detail::Tiling tiling(detail::extents_of(space), options.grain);
+  const auto cost = options.grain == 0 ? detail::CallCost::unknown : detail::CallCost::none;
+  detail::for_each_piece(tiling.count(), {.stop = options.stop}, cost, [&](detail::Piece& piece) {
+    detail::Local<F> body = f;
+    while (detail::Chunk chunk = piece.next()) {
+      while (chunk) body(detail::part_of(space, tiling.take(chunk)));
     }
   });
 }

@@ -16,18 +16,13 @@
 
 namespace filch {
 
-/// Makes one T of two.
-template <class F, class T>
-concept Combiner =
-    std::invocable<const F&, T, T> && std::convertible_to<std::invoke_result_t<const F&, T, T>, T>;
-
 namespace detail {
 
 /// Reduces the numbers below `count`, where `extend(sum, begin, end)` adds a run of them to a sum.
 template <class T, class Extend, class Op>
 T reduce(std::uint64_t count, T identity, const Extend& extend, const Op& op, const LoopOptions& options,
          CallCost cost) {
-  const Leaves leaves(count, options.grain);
+  const Leaves leaves = Leaves::of_tree(count, options.grain);
   if (count == 0) return identity;
   if constexpr (!SmallValue<T>) {
     if (options.grain == 0) {
@@ -61,6 +56,15 @@ T reduce_elements(std::uint64_t count, T identity, const Element& element, const
   return reduce(count, std::move(identity), extend, op, options, CallCost::none);
 }
 
+template <class Body, class Block, class T>
+[[gnu::always_inline]] inline T add_block(const Body& body, Block block, T&& sum) {
+  using Result = std::invoke_result_t<const Body&, Block, T>;
+  static_assert(!std::is_void_v<Result>, "filch::parallel_reduce: the body must return its accumulator");
+  static_assert(!Truncates<Result, T>,
+                "filch::parallel_reduce: an integer identity would drop the values' fractions; write 0.0");
+  return static_cast<T>(body(std::move(block), std::forward<T>(sum)));
+}
+
 }  // namespace detail
 
 /// Combines `map(i)` for each integer from `first` to before `last`.
@@ -69,9 +73,11 @@ template <Index First, Index Last, std::copyable T, class Map, Combiner<T> Combi
 T parallel_reduce(First first, Last last, T identity, const Map& map, const Combine& combine,
                   const LoopOptions& options = {}) {
   const Blocked range(first, last);
-  const auto element = [range, &map](std::uint64_t i) -> decltype(auto) {
-    return map(range.slice(i, i).begin());
-  };
+  // A number is copied, as a reference to one may be to the index itself.
+  using Mapped = std::invoke_result_t<const Map&, std::common_type_t<First, Last>>;
+  using Element =
+      std::conditional_t<std::is_arithmetic_v<std::decay_t<Mapped>>, std::decay_t<Mapped>, Mapped>;
+  const auto element = [range, &map](std::uint64_t i) -> Element { return map(range.slice(i, i).begin()); };
   return detail::reduce_elements(range.size(), std::move(identity), element, combine, options);
 }
 
@@ -80,14 +86,26 @@ template <Index I, std::copyable T, class Body, Combiner<T> Combine>
   requires std::invocable<const Body&, Blocked<I>, T>
 T parallel_reduce(Blocked<I> range, T identity, const Body& body, const Combine& combine,
                   const LoopOptions& options = {}) {
-  using Result = std::invoke_result_t<const Body&, Blocked<I>, T>;
-  static_assert(!std::is_void_v<Result>, "filch::parallel_reduce: the body must return its accumulator");
-  static_assert(!detail::Truncates<Result, T>,
-                "filch::parallel_reduce: an integer identity would drop the values' fractions; write 0.0");
   const auto extend = [range, &body](T sum, std::uint64_t begin, std::uint64_t end) {
-    return static_cast<T>(body(range.slice(begin, end), std::move(sum)));
+    return detail::add_block(body, range.slice(begin, end), std::move(sum));
   };
   return detail::reduce(range.size(), std::move(identity), extend, combine, options,
+                        detail::CallCost::unknown);
+}
+
+/// The same for the tiles of a Blocked2D or Blocked3D, which are combined page by page and row by row.
+template <detail::Tileable Space, std::copyable T, class Body, Combiner<T> Combine>
+  requires std::invocable<const Body&, Space, T>
+T parallel_reduce(const Space& space, T identity, const Body& body, const Combine& combine,
+                  const LoopOptions& options = {}) {
+  const detail::Tiling tiling(detail::extents_of(space), options.grain);
+  const auto extend = [&](T sum, std::uint64_t begin, std::uint64_t end) {
+    for (detail::Chunk tiles{begin, end}; tiles;)
+      sum = detail::add_block(body, detail::part_of(space, tiling.take(tiles)), std::move(sum));
+    return sum;
+  };
+  return detail::reduce(tiling.count(), std::move(identity), extend, combine,
+                        {.grain = options.grain == 0 ? 0 : 1, .stop = options.stop},
                         detail::CallCost::unknown);
 }
 
