@@ -399,10 +399,14 @@ void Deque::force_open() noexcept {
 }
 
 bool Deque::claim_exposed(Cell& cell) noexcept {
-  const Lock lock(mutex_);
-  const bool is_mine = take(cell);
-  advertise();
-  return is_mine;
+  for (;; yield_cpu()) {
+    const Lock lock(mutex_);
+    // The owner had lowered its top to look at a cell when the deque was exposed. Its next step shares it.
+    if (Segment::position(&cell) >= Segment::position(split_)) continue;
+    const bool is_mine = take(cell);
+    advertise();
+    return is_mine;
+  }
 }
 
 Haul Deque::claim_exposed(Scope& scope, std::size_t most) noexcept {

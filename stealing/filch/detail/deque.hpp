@@ -124,7 +124,8 @@ class Deque {
   [[nodiscard]] Haul steal(Offer seen, const void* awaited, std::size_t most, Errand& errand) noexcept;
 
   /// Reaching private cells takes three steps, so that several deques can share the second: `pin`, a
-  /// `heavy_barrier` if that returned true, and `expose`. Every cell then stays shared until `unpin`.
+  /// `heavy_barrier` if that returned true, and `expose`. Every cell then stays shared until `unpin`, but
+  /// for those that the owner is pushing or looking at just then, which it shares at its next step.
   [[nodiscard]] bool pin() noexcept;
   void expose() noexcept;
   void unpin() noexcept;
