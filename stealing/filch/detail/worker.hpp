@@ -36,13 +36,14 @@ class Worker final : public Deque {
       scope.add(credit_step);
       credit_ = credit_step - 1;
     }
+    // Once the task is pushed it may finish, and its scope be destroyed.
+    scope.wake_waiters();
     Cell* cell = top();
     cell->emplace<std::remove_cvref_t<Closure>>(std::forward<Closure>(closure));
     cell->open(ops, scope);
     if (!push(cell)) [[unlikely]] {
       finish_fork(*cell);
     }
-    scope.wake_waiters();
   }
 
   /// Runs the newest cells while they belong to `scope`, at most `budget` of them.
