@@ -36,6 +36,7 @@ bool Places::wake_or_start(bool may_start) noexcept {
       unlist(*bed);
     } else {
       ++workers_;
+      ++starting_;
     }
   }
   if (bed == nullptr) return start_counted_worker();
@@ -44,11 +45,13 @@ bool Places::wake_or_start(bool may_start) noexcept {
 }
 
 bool Places::start_counted_worker() noexcept {
-  if (host_.start_worker()) {
+  const bool has_started = host_.start_worker();
+  const Lock lock(mutex_);
+  --starting_;
+  if (has_started) {
     has_worker_.store(true);
     return true;
   }
-  const Lock lock(mutex_);
   --workers_;
   word_.fetch_sub(one_searcher);
   return false;
@@ -61,6 +64,7 @@ bool Places::start_first_worker() noexcept {
       // Other threads are starting all the workers there can be, and may yet fail.
       if (workers_ >= parallelism_) continue;
       ++workers_;
+      ++starting_;
       word_.fetch_add(one_searcher);
     }
     if (start_counted_worker()) return true;
@@ -93,7 +97,8 @@ bool Places::sleep(Bed& bed) noexcept {
   if (bed.may_retire_) {
     if (bed.parker_.park(deadline_after(spare_keep_alive))) return !bed.is_dismissed_;
     const Lock lock(mutex_);
-    if (bed.is_listed_ && workers_ > parallelism_) {
+    // The pool keeps one worker that is sure to exist, for the tasks that it has accepted.
+    if (bed.is_listed_ && workers_ > parallelism_ && workers_ > starting_ + 1) {
       unlist(bed);
       --workers_;
       return false;

@@ -111,6 +111,7 @@ class Places {
   alignas(64) Mutex mutex_;
   Bed* latest_ FILCH_GUARDED_BY(mutex_) = nullptr;
   std::uint32_t workers_ FILCH_GUARDED_BY(mutex_) = 0;
+  std::uint32_t starting_ FILCH_GUARDED_BY(mutex_) = 0;  // Those of `workers_` whose start may yet fail.
   bool is_dismissed_ FILCH_GUARDED_BY(mutex_) = false;
 };
 
