@@ -71,4 +71,5 @@ foreach name, sources : suites
   test(name, executable(name + '_tests', sources, dependencies: test_support), timeout: 600)
 endforeach
 
+subdir('model')
 subdir('adoption')
