@@ -235,6 +235,14 @@ bool Deque::edit_privately(Cell& cell, Edit edit) noexcept {
   return true;
 }
 
+bool Deque::bury_privately(Cell& cell) noexcept {
+  return edit_privately(cell, [&](Cell* end) {
+    cell.mark_dead();
+    while (end != &cell && end[-1].is_dead()) --end;
+    return end;
+  });
+}
+
 void Deque::share() noexcept {
   edit_shared([] { return false; });
 }
@@ -265,6 +273,21 @@ bool Deque::finish_push() noexcept {
     return false;
   });
   return true;
+}
+
+bool Deque::take_back(Cell& cell) noexcept {
+  prefetch_for_write(&cell);
+  bool is_mine = true;
+  if (bury_privately(cell)) return true;
+  edit_shared([&]() FILCH_REQUIRES(mutex_) {
+    is_mine = take(cell);
+    if (is_mine) {
+      count_unstolen();
+      bury({&cell});
+    }
+    return is_mine;
+  });
+  return is_mine;
 }
 
 bool Deque::claim(Cell& cell) noexcept {
@@ -308,13 +331,7 @@ Haul Deque::claim_newest_if(Scope& scope, bool (*test)(Cell&)) noexcept {
 }
 
 void Deque::release(Haul haul) noexcept {
-  Cell& first = *haul.cells;
-  const auto bury_privately = [&](Cell* end) {
-    first.mark_dead();
-    while (end != &first && end[-1].is_dead()) --end;
-    return end;
-  };
-  if (haul.scope == nullptr && edit_privately(first, bury_privately)) return;
+  if (haul.scope == nullptr && bury_privately(*haul.cells)) return;
   edit_shared([&]() FILCH_REQUIRES(mutex_) {
     bury(haul);
     return true;

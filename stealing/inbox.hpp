@@ -28,6 +28,9 @@ class Inbox {
     return true;
   }
 
+  /// A quick look, which may be out of date.
+  [[nodiscard]] bool looks_empty() const { return tasks_.size() == 0; }
+
   /// Spreads the consumers over the lanes.
   std::size_t next_lane() noexcept { return consumers_.fetch_add(1); }
 

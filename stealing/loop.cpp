@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filch/join.hpp>
+#include <optional>
 
 namespace filch::detail {
 namespace {
@@ -17,13 +18,19 @@ std::uint64_t rough_nanoseconds() noexcept {
 
 /// Long enough to hide the cost of a claim, and short enough to balance.
 constexpr std::uint64_t chunk_nanoseconds = 3000;
-/// However cheap a piece's first elements are, no chunk is more than this part of it.
+/// However cheap a loop's first elements are, no chunk is more than this part of it, or twice that once
+/// the first quarter has been cheap and nobody has come to help.
 constexpr std::uint32_t least_chunks = 8;
-constexpr std::uint32_t fastest_growth = 8;
+constexpr std::uint32_t fastest_growth = 16;
 /// Larger chunks end on a multiple of this, so that vectorised bodies have no remainder.
 constexpr std::uint32_t vector_width = 16;
 /// Both bounds of a piece fit one word, with room for a claim to overshoot.
 constexpr std::uint64_t most_units = 1U << 30U;
+
+constexpr std::uint32_t largest_chunk(std::uint32_t units) {
+  const std::uint32_t part = units / least_chunks;
+  return part < 4 * vector_width ? std::max(1U, part) : (part + vector_width - 1) / vector_width * vector_width;
+}
 
 constexpr std::uint64_t pack(std::uint32_t next, std::uint32_t end) {
   return std::uint64_t{end} << 32U | next;
@@ -46,6 +53,8 @@ class Loop {
   void run() {
     Piece whole(*this, 0, static_cast<std::uint32_t>(units_));
     if (units_ > 1) {
+      std::optional<Seat> seat;
+      if (current_worker == nullptr) seat.emplace(common_core());
       share(whole);
     } else if (units_ == 1) {
       work_on(whole);
@@ -104,7 +113,7 @@ Piece::Piece(Loop& loop, std::uint32_t begin, std::uint32_t end) noexcept
       begin_(begin),
       next_(begin),
       end_(end),
-      largest_chunk_(std::max(1U, (end - begin) / least_chunks)) {}
+      largest_chunk_(largest_chunk(static_cast<std::uint32_t>(loop.units_))) {}
 
 void Piece::resize_chunk() noexcept {
   const std::uint64_t now = rough_nanoseconds();
@@ -126,8 +135,9 @@ Chunk Piece::next() noexcept {
   }
   // A piece that will be over before a thief comes is not worth the clock.
   if (!is_brief_) resize_chunk();
-  std::uint32_t size = chunk_;
-  if (size >= 2 * vector_width) size -= (next_ + size) % vector_width;
+  std::uint32_t size = is_brief_ && next_ - begin_ >= 2 * chunk_ ? 2 * chunk_ : chunk_;
+  if (size >= vector_width) size -= (next_ + size) % vector_width;
+
   // Relaxed: the bounds only divide numbers; the joins order the work.
   const std::uint32_t end = end_of(bounds_.fetch_add(size, std::memory_order_relaxed));
   if (std::exchange(end_, end) != end) is_brief_ = false;

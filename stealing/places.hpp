@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filch/detail/mutex.hpp>
 #include <filch/detail/parker.hpp>
+#include <filch/detail/prefetch.hpp>
 
 namespace filch::detail {
 
@@ -48,6 +49,9 @@ class Places {
   /// A thread sleeps in the middle of a task, and wakes. It never waits for a place.
   void block() noexcept { after_vacating(word_.fetch_add(one_blocked - one_placed)); }
   void resume() noexcept { word_.fetch_sub(one_blocked - one_placed); }
+
+  /// Announces a change to the counts.
+  void prefetch() const noexcept { prefetch_for_write(&word_); }
 
   void start_searching() noexcept { word_.fetch_add(one_searching); }
 

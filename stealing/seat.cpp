@@ -13,8 +13,11 @@ Seat::Seat(ForkJoinCore& pool, Purpose purpose, const Seat* outer)
       worker_(outer != nullptr ? outer->worker_ : nullptr) {
   pool.check_not_inherited();
   if (outer == nullptr) {
+    if (purpose == Purpose::work) pool.places().prefetch();
     worker_ = &pool.roster().lease(pool, true);
     has_lease_ = true;
+    worker_->prefetch();
+    prefetch_for_write(worker_->top());
     worker_->float_mode_ = FloatMode::current();
     // Relaxed, and only if it differs, as thieves read the line: the push of a cell publishes it.
     if (worker_->caller_mode_.load(std::memory_order_relaxed) != worker_->float_mode_) {
@@ -42,7 +45,7 @@ Seat::~Seat() {
   if (has_lease_) Roster::give_back(*worker_);
   if (took_place_) {
     pool.places().leave();
-    pool.settle();
+    if (pool.is_watched()) pool.settle();
   }
 }
 

@@ -7,10 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A steal costs both threads several cache misses. A thief lets a new offer age, so that the owner keeps work
-// that is over by then, and looks less often at owners whose offers keep coming and going.
-constexpr std::chrono::nanoseconds least_ripening = 250ns;
-constexpr std::chrono::nanoseconds most_ripening = 2us;
+/// Each look at a deque costs its owner a cache miss, so looks at offers that keep vanishing get rarer.
+constexpr int most_backoff = 8;
 
 /// How long an owner has to answer the trap before its deque is forced open.
 constexpr std::chrono::nanoseconds owner_grace = 10us;
@@ -22,6 +20,10 @@ constexpr std::size_t most_per_steal = 32;
 std::size_t Thief::random_below(std::size_t bound) noexcept {
   worker_.random_ = worker_.random_ * 6364136223846793005U + 1442695040888963407U;
   return (worker_.random_ >> 32U) * bound >> 32U;
+}
+
+std::chrono::nanoseconds Thief::delay() const noexcept {
+  return awaited_ != nullptr ? worker_.pacer_.waiter_delay() : worker_.pacer_.idle_delay();
 }
 
 bool Thief::take(Worker& victim, Offer offer, std::size_t most) noexcept {
@@ -52,8 +54,7 @@ void Thief::choose_victim(std::chrono::nanoseconds elapsed) noexcept {
   if (victim_ != nullptr) {
     const bool is_old =
         victim_ == worker_.trusted_victim_ && offer_.epoch() == worker_.trusted_offer_.epoch();
-    ripening_ = std::clamp(2 * ripening_, least_ripening, most_ripening);
-    ripe_at_ = is_old ? elapsed : elapsed + ripening_;
+    ripe_at_ = is_old ? elapsed : elapsed + delay();
   }
   if (victim_ != nullptr || !saw_hidden) {
     force_at_ = 0ns;
@@ -66,15 +67,24 @@ void Thief::choose_victim(std::chrono::nanoseconds elapsed) noexcept {
 }
 
 bool Thief::try_steal(std::chrono::nanoseconds elapsed) noexcept {
-  if (victim_ == nullptr) choose_victim(elapsed);
+  if (victim_ == nullptr && elapsed >= ripe_at_) choose_victim(elapsed);
   if (victim_ == nullptr || elapsed < ripe_at_) return false;
   Worker& victim = *std::exchange(victim_, nullptr);
+  const Offer offer = victim.offer();
+  if (!offer.has_open() || offer.epoch() != offer_.epoch()) {
+    backoff_ = std::min(backoff_ + 1, most_backoff);
+    ripe_at_ = elapsed + backoff_ * delay();
+    return false;
+  }
   const ForkJoinCore& pool = worker_.pool();
+  const auto start = std::chrono::steady_clock::now();
+  victim.prefetch();
+  if (awaited_ == nullptr) pool.places().prefetch();
   // This comes after the offer was seen, and so after its owner took a place.
   if (awaited_ == nullptr && pool.places().is_crowded()) return false;
-  const Offer offer = victim.offer();
-  const bool has_haul =
-      offer.epoch() == offer_.epoch() && take(victim, offer, pool.options().async_mode ? 1 : most_per_steal);
+  const bool has_haul = take(victim, offer, pool.options().async_mode ? 1 : most_per_steal);
+  stolen_at_ = std::chrono::steady_clock::now();
+  worker_.pacer_.record_claim(*stolen_at_ - start);
   worker_.trusted_victim_ = has_haul ? &victim : nullptr;
   worker_.trusted_offer_ = offer;
   return has_haul;
@@ -87,6 +97,11 @@ bool Thief::try_take_newest() noexcept {
   errand_.is_outermost = true;
   errand_.lineage = {haul_.scope};
   return true;
+}
+
+void Thief::run(std::size_t budget) noexcept {
+  worker_.run(haul_, *victim_, errand_, budget);
+  if (stolen_at_) worker_.pacer_.record_haul(std::chrono::steady_clock::now() - *stolen_at_);
 }
 
 bool Thief::try_relieve_guest() noexcept {

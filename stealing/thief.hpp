@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filch/detail/worker.hpp>
+#include <optional>
 
 #include "errand.hpp"
 
@@ -27,7 +28,7 @@ class Thief {
   bool try_relieve_guest() noexcept;
 
   /// Runs the haul, and up to `budget` more tasks of the same scope from the worker's own deque.
-  void run(std::size_t budget) noexcept { worker_.run(haul_, *victim_, errand_, budget); }
+  void run(std::size_t budget) noexcept;
 
   /// Whether it has seen work that it will be able to take shortly.
   [[nodiscard]] bool is_waiting() const noexcept { return victim_ != nullptr || force_at_.count() != 0; }
@@ -35,20 +36,22 @@ class Thief {
  private:
   void force_hidden() noexcept;
   void choose_victim(std::chrono::nanoseconds elapsed) noexcept;
+  [[nodiscard]] std::chrono::nanoseconds delay() const noexcept;
   bool take(Worker& victim, Offer offer, std::size_t most) noexcept;
   std::size_t random_below(std::size_t bound) noexcept;
 
   Worker& worker_;
   const void* awaited_;
   Worker* lead_;
+  int backoff_ = 0;
   bool follows_lead_ = true;
 
   Worker* victim_ = nullptr;
   Offer offer_;
   std::chrono::nanoseconds ripe_at_{};
   std::chrono::nanoseconds force_at_{};
-  std::chrono::nanoseconds ripening_{};
 
+  std::optional<std::chrono::steady_clock::time_point> stolen_at_;
   Haul haul_;
   Errand errand_;
 };

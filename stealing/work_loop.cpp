@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 constexpr std::chrono::nanoseconds least_patience = 2us;
 constexpr std::chrono::nanoseconds most_patience = 64us;
 constexpr std::chrono::nanoseconds short_sleep = 200us;
+constexpr std::chrono::nanoseconds count_interval = 8us;
 
 /// The tasks from its own deque that a worker runs before it looks at what has come from outside.
 constexpr std::size_t local_budget = 64;
@@ -39,8 +40,13 @@ class WorkLoop {
   bool search() noexcept {
     Thief thief(worker_, nullptr);
     Spin spin(patience_);
+    std::chrono::nanoseconds next_count{};
     do {
-      if (places_.is_crowded()) return false;
+      // Outside callers write the count of places on every call, so a searcher seldom reads it.
+      if (spin.elapsed() >= next_count) {
+        if (places_.is_crowded()) return false;
+        next_count += count_interval;
+      }
       if (run_queued()) return true;
       if (thief.try_steal(spin.elapsed())) return run_haul(thief);
     } while (spin.again() || thief.is_waiting());
@@ -49,7 +55,7 @@ class WorkLoop {
 
   bool run_queued() noexcept {
     const bool ran_own = run_own();
-    const bool ran_submitted = !(ran_own && places_.is_crowded()) && run_submitted();
+    const bool ran_submitted = run_submitted();
     if ((ran_own || ran_submitted) && ++rounds_ % local_budget == 0) {
       if (Thief thief(worker_, nullptr); thief.try_relieve_guest()) run_haul(thief);
     }
@@ -67,7 +73,7 @@ class WorkLoop {
 
   bool run_submitted() noexcept {
     Task task;
-    if (!pool_.inbox().try_pop(task, lane_)) return false;
+    if (pool_.inbox().looks_empty() || places_.is_crowded() || !pool_.inbox().try_pop(task, lane_)) return false;
     stop_searching();
     pool_.run(task);
     return true;

@@ -36,7 +36,7 @@ template <class F, class G>
   }
   Cell* cell = worker->fork(g, joined_ops<G>);
   Yield<F> first = run_beside(f, cell);
-  if (worker->pop(cell)) [[likely]] {
+  if (__builtin_expect(worker->pop(cell), true) || worker->take_back(*cell)) [[likely]] {
     return {std::move(first), yield_of(g)};
   }
   return {std::move(first), join_slowly<Yield<G>>(cell)};

@@ -67,6 +67,9 @@ class PoolCore : public RefCounted {
   /// of work. It is cheap unless somebody waits for those.
   void settle() noexcept;
 
+  /// Whether `settle` has anything to do. Ask it only right after a sequentially consistent write.
+  [[nodiscard]] bool is_watched() const noexcept { return life_.has_waiters() || !is_running(); }
+
   /// The exception for a refused task.
   [[nodiscard]] RejectedExecution rejection(RejectReason reason) const;
   /// The same, or std::bad_alloc if there is no memory for it.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filch/detail/cell.hpp>
 #include <filch/detail/mutex.hpp>
+#include <filch/detail/prefetch.hpp>
 
 namespace filch::detail {
 
@@ -90,6 +91,9 @@ class Deque {
     return nullptr;
   }
 
+  /// Claims and frees a joined cell in one step, for a caller that has a copy of its closure; false if a thief has it.
+  [[nodiscard]] bool take_back(Cell& cell) noexcept;
+
   /// Claims a joined cell wherever it lies; false if a thief has.
   [[nodiscard]] bool claim(Cell& cell) noexcept;
 
@@ -111,6 +115,12 @@ class Deque {
   void end(Errand& errand) noexcept;
 
   // For any thread.
+
+  /// Announces a step under the lock.
+  void prefetch() const noexcept {
+    prefetch_for_write(&mutex_);
+    prefetch_for_write(&offer_);
+  }
 
   [[nodiscard]] Offer offer() const noexcept {
     Offer offer;
@@ -164,6 +174,7 @@ class Deque {
 
   template <class Edit>
   bool edit_privately(Cell& cell, Edit edit) noexcept;
+  bool bury_privately(Cell& cell) noexcept;
   template <class Step>
   void edit_shared(Step step) noexcept;
 

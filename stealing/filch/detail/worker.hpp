@@ -4,6 +4,7 @@
 #include <filch/detail/context.hpp>
 #include <filch/detail/deque.hpp>
 #include <filch/detail/scope.hpp>
+#include <filch/detail/steal_pacer.hpp>
 
 namespace filch::detail {
 
@@ -83,6 +84,7 @@ class Worker final : public Deque {
   std::size_t blocked_depth_ = 0;
   std::uint64_t random_ = reinterpret_cast<std::uintptr_t>(this);
   Atomic<bool> is_leased_{true};
+  StealPacer pacer_;
   Offer trusted_offer_;                     // An offer that has aged already,
   const Worker* trusted_victim_ = nullptr;  // and whose it is.
 
