@@ -48,6 +48,8 @@ endif
 bench_dep = declare_dependency(
   include_directories: '.',
   compile_args: [
+    # Or a short loop's speed depends on where it happens to lie, by up to 40%.
+    '-falign-loops=64',
     '-DFILCH_BENCH_OPENMP=@0@'.format(openmp_dep.found()),
     '-DFILCH_BENCH_TASKFLOW=@0@'.format(taskflow_prefix != ''),
   ],

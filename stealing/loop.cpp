@@ -29,7 +29,8 @@ constexpr std::uint64_t most_units = 1U << 30U;
 
 constexpr std::uint32_t largest_chunk(std::uint32_t units) {
   const std::uint32_t part = units / least_chunks;
-  return part < 4 * vector_width ? std::max(1U, part) : (part + vector_width - 1) / vector_width * vector_width;
+  return part < 4 * vector_width ? std::max(1U, part)
+                                 : (part + vector_width - 1) / vector_width * vector_width;
 }
 
 constexpr std::uint64_t pack(std::uint32_t next, std::uint32_t end) {

@@ -73,7 +73,8 @@ class WorkLoop {
 
   bool run_submitted() noexcept {
     Task task;
-    if (pool_.inbox().looks_empty() || places_.is_crowded() || !pool_.inbox().try_pop(task, lane_)) return false;
+    if (pool_.inbox().looks_empty() || places_.is_crowded() || !pool_.inbox().try_pop(task, lane_))
+      return false;
     stop_searching();
     pool_.run(task);
     return true;

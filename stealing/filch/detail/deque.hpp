@@ -91,7 +91,8 @@ class Deque {
     return nullptr;
   }
 
-  /// Claims and frees a joined cell in one step, for a caller that has a copy of its closure; false if a thief has it.
+  /// Claims and frees a joined cell in one step, for a caller that has a copy of its closure; false if a
+  /// thief has it.
   [[nodiscard]] bool take_back(Cell& cell) noexcept;
 
   /// Claims a joined cell wherever it lies; false if a thief has.

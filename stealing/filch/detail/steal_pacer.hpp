@@ -4,9 +4,9 @@
 
 namespace filch::detail {
 
-/// How long one thread lets a new offer age before it steals. A steal delays both threads by a few dozen cache
-/// misses, whose cost differs tenfold between machines and even between cores, so work that its owner will have
-/// finished by then is best left alone.
+/// How long one thread lets a new offer age before it steals. A steal delays both threads by a few dozen
+/// cache misses, whose cost differs tenfold between machines and even between cores, so work that its owner
+/// will have finished by then is best left alone.
 class StealPacer {
  public:
   using Nanoseconds = std::chrono::nanoseconds;
@@ -16,7 +16,9 @@ class StealPacer {
   /// What a waiter finds is mostly the last scraps of the work that it waits for.
   [[nodiscard]] Nanoseconds waiter_delay() const noexcept { return cost_ * 3 / 4; }
 
-  void record_claim(Nanoseconds took) noexcept { cost_ = (7 * cost_ + (took < most_cost / claims_per_steal ? claims_per_steal * took : most_cost)) / 8; }
+  void record_claim(Nanoseconds took) noexcept {
+    cost_ = (7 * cost_ + (took < most_cost / claims_per_steal ? claims_per_steal * took : most_cost)) / 8;
+  }
 
   void record_haul(Nanoseconds took) noexcept {
     idle_delay_ = (3 * idle_delay_ + (took < cost_ ? cost_ * 3 / 2 : cost_ / 8)) / 4;
