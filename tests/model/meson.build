@@ -3,33 +3,21 @@ if get_option('b_sanitize') != 'none' or not cxx.has_header('relacy/relacy.hpp',
   subdir_done()
 endif
 
-model_sources = files(
-  'deque_checks.cpp',
-  'fork_join_checks.cpp',
-  'future_checks.cpp',
-  'parking_checks.cpp',
-  'places_checks.cpp',
-  'unordered_queue.cpp',
-)
-# As shipped, but for os/sync.cpp and unordered_queue.cpp.
-foreach module, names : {
-  'runtime': ['continuation', 'errors', 'executor', 'executor_front', 'future_state', 'ledger', 'options',
-    'os/cores', 'os/machine', 'os/thread', 'pool_core', 'task', 'thread_set', 'waiter'],
-  'stealing': ['bell', 'common_pool', 'deque', 'fork_join_core', 'fork_join_pool', 'outcome', 'places', 'roster',
-    'seat', 'task_group', 'thief', 'waiting', 'work_loop', 'worker'],
-}
-  foreach name : names
-    model_sources += files('../..' / module / name + '.cpp')
-  endforeach
-endforeach
-
+# Each module as shipped, but for the two files that have stand-ins, in one unit with its checks.
 # The checks reach into a deque to set it up, which would otherwise take thousands of steps.
-modelled = static_library('modelled', model_sources,
-  include_directories: ['seam', module_includes],
-  implicit_include_directories: true,
-  cpp_args: ['-fsanitize=thread', '-fno-access-control', cxx.get_supported_arguments('-Wno-subobject-linkage')],
-  override_options: ['optimization=1', 'unity=on', 'unity_size=100'],
-  pic: false)
+modelled = []
+foreach module, checks : {
+  'runtime': files('future_checks.cpp', 'parking_checks.cpp', 'unordered_queue.cpp',
+    '../../runtime/os/cores.cpp', '../../runtime/os/machine.cpp', '../../runtime/os/thread.cpp'),
+  'stealing': files('deque_checks.cpp', 'fork_join_checks.cpp', 'places_checks.cpp'),
+}
+  shipped = run_command('find', '../..' / module, '-maxdepth', '1', '-name', '*.cpp',
+    '!', '-name', 'unordered_queue.cpp', check: true).stdout().split()
+  modelled += static_library('modelled_' + module, files(shipped), checks,
+    include_directories: ['seam', module_includes],
+    cpp_args: ['-fsanitize=thread', '-fno-access-control', cxx.get_supported_arguments('-Wno-subobject-linkage')],
+    override_options: ['optimization=1', 'unity=on', 'unity_size=100'])
+endforeach
 
 wrapped = []
 foreach call : ['create', 'detach', 'getattr_np', 'join', 'self', 'setname_np', 'sigmask']
