@@ -1,4 +1,5 @@
 highway_dep = dependency('libhwy-contrib', required: get_option('highway'), include_type: 'system')
+highway_core_dep = highway_dep.found() ? dependency('libhwy', include_type: 'system') : []
 
 stealing_inc = include_directories('.')
 module_includes += stealing_inc
@@ -28,7 +29,8 @@ module_libs += static_library('filch_stealing',
   'sort/quick.cpp',
   'sort/tasks.cpp',
   'sort/text.cpp',
-  'sort/vector.cpp',
+  'sort/vector_partition.cpp',
+  'sort/vector_sort.cpp',
   'task_group.cpp',
   'thief.cpp',
   'waiting.cpp',
@@ -36,6 +38,6 @@ module_libs += static_library('filch_stealing',
   'worker.cpp',
   include_directories: [stealing_inc, runtime_inc],
   cpp_args: highway_dep.found() ? ['-DFILCH_HIGHWAY'] : [],
-  dependencies: [threads_dep, highway_dep],
+  dependencies: [threads_dep, highway_dep, highway_core_dep],
   pic: true)
 install_subdir('filch', install_dir: get_option('includedir'))

@@ -72,14 +72,19 @@ void check_numbers(Comp comp) {
   const std::array<T, 5> edges{Limits::lowest(), Limits::max(), Limits::infinity(),
                                static_cast<T>(-Limits::infinity()), Limits::denorm_min()};
   std::mt19937_64 engine{1};
-  for (const std::size_t size : {0U, 100U, 257U, 40'001U}) {
-    std::vector<T> numbers(size);
-    for (T& x : numbers)
-      x = engine() % 50 == 0 ? edges[engine() % 5] : static_cast<T>(static_cast<std::int64_t>(engine()));
-    std::vector<T> expected = numbers;
-    std::sort(expected.begin(), expected.end(), comp);
-    filch::parallel_sort(numbers, comp);
-    CHECK(numbers == expected);
+  for (const std::size_t size : {0U, 100U, 257U, 70'001U}) {
+    // With one edge in two, each of them comes to be a pivot.
+    for (const unsigned edge_every : {2U, 50U}) {
+      std::vector<T> numbers(size);
+      for (T& x : numbers) {
+        x = engine() % edge_every == 0 ? edges[engine() % 5]
+                                       : static_cast<T>(static_cast<std::int64_t>(engine()));
+      }
+      std::vector<T> expected = numbers;
+      std::sort(expected.begin(), expected.end(), comp);
+      filch::parallel_sort(numbers, comp, {.grain = edge_every == 2 ? 700 : 0});
+      CHECK(numbers == expected);
+    }
   }
 }
 

@@ -137,7 +137,8 @@ class MergeSorter final : public RangeKernels<MergeKernels, It, Less> {
       if (probe.last < slice.last && this->all_steps(probe, false, false)) trend = Trend::rising;
     });
     if constexpr (PlainElements<It>) {
-      if (trend == Trend::none) {
+      // Merging takes fewer comparisons, and on a short slice no more time.
+      if (trend == Trend::none && slice.size() > 128) {
         partition_sort(slice, depth_limit(slice.size()));
         if (to == Side::buffer) move_to_buffer(slice);
         return;

@@ -22,6 +22,7 @@ class QuickSorter final : public RangeKernels<QuickKernels, It, Less> {
   using Base::less_;
   using Base::trend_of;
   using Value = std::iter_value_t<It>;
+  using Comp = typename Less::Comparator;
   // A copy can stay in registers.
   using Pivot = std::conditional_t<PlainElements<It>, Value, std::iter_reference_t<It>>;
 
@@ -31,6 +32,13 @@ class QuickSorter final : public RangeKernels<QuickKernels, It, Less> {
   void run(std::ptrdiff_t size) { quick_sort(*this, size, VectorSortable<It, Less> ? 4096 : 512, control_); }
 
   std::ptrdiff_t partition(Slice front, Slice back, std::ptrdiff_t pivot_at, bool ties) override {
+    if constexpr (VectorSortable<It, Less>) {
+      if (front.size() >= 1024 && trend_of(front) == Trend::none) {
+        const std::ptrdiff_t lesser =
+            vector_partition(first_, front, back, pivot_at, ties, number_order<Value, Comp>());
+        if (lesser != no_vectors) return lesser;
+      }
+    }
     Pivot pivot = first_[pivot_at];
     const Less less = less_;
     if (ties)
@@ -46,8 +54,7 @@ class QuickSorter final : public RangeKernels<QuickKernels, It, Less> {
         return;
     }
     if constexpr (VectorSortable<It, Less>) {
-      if (vector_sort(first_ + slice.first, slice.size(), Descending<typename Less::Comparator, Value>))
-        return;
+      if (vector_sort(first_ + slice.first, slice.size(), number_order<Value, Comp>())) return;
     }
     sort(slice, 0, depth_limit(slice.size()));
   }

@@ -1,4 +1,4 @@
-// The way to Highway's vector sort, which stays out of the headers.
+// The way to the routines built on Highway, which stays out of the headers.
 #pragma once
 
 #include <concepts>
@@ -12,9 +12,20 @@ namespace filch::detail::sorting {
 
 enum class NumberKind : std::uint8_t { unsigned_integer, signed_integer, floating };
 
-/// Sorts `count` numbers of 2, 4 or 8 bytes. Returns false, having done nothing, if the library has no vector
-/// sort or too few numbers are given for it to pay.
-bool vector_sort(void* numbers, std::ptrdiff_t count, std::size_t width, NumberKind kind, bool descending);
+struct NumberOrder {
+  std::uint8_t width;  // 2, 4 or 8 bytes
+  NumberKind kind;
+  bool descending;
+};
+
+/// Returns false, having done nothing, if the library has no vector sort or the numbers are too few for it.
+bool vector_sort(void* numbers, std::ptrdiff_t count, NumberOrder order);
+
+inline constexpr std::ptrdiff_t no_vectors = -1;
+
+/// As QuickKernels::partition(), or returns `no_vectors` and does nothing. It destroys any existing order.
+std::ptrdiff_t vector_partition(void* range, Slice front, Slice back, std::ptrdiff_t pivot, bool ties,
+                                NumberOrder order);
 
 template <class T>
 concept VectorNumber = (std::integral<T> && sizeof(T) >= 2 && sizeof(T) <= 8) || std::same_as<T, float> ||
@@ -29,12 +40,11 @@ template <class It, class Less>
 concept VectorSortable =
     std::is_pointer_v<It> && VectorNumber<std::iter_value_t<It>> && NaturalElements<It, Less>;
 
-template <VectorNumber T>
-bool vector_sort(T* numbers, std::ptrdiff_t count, bool descending) {
+template <VectorNumber T, class Comp>
+constexpr NumberOrder number_order() {
   constexpr NumberKind integer =
       std::is_signed_v<T> ? NumberKind::signed_integer : NumberKind::unsigned_integer;
-  return vector_sort(numbers, count, sizeof(T), std::integral<T> ? integer : NumberKind::floating,
-                     descending);
+  return {sizeof(T), std::integral<T> ? integer : NumberKind::floating, Descending<Comp, T>};
 }
 
 }  // namespace filch::detail::sorting

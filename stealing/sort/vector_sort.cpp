@@ -27,13 +27,14 @@ void flip_negatives(void* numbers, std::size_t count) {
 }
 
 template <class Signed>
-bool sort_width(void* numbers, std::size_t count, NumberKind kind, bool descending) {
+bool sort_width(void* numbers, std::size_t count, NumberOrder order) {
+  const NumberKind kind = order.kind;
   // Some versions allocate here, and tell of a failure in no other way.
   errno = 0;
   const hwy::Sorter sorter;
   if (errno == ENOMEM) return false;
   const auto sort = [&](auto* keys) {
-    descending ? sorter(keys, count, hwy::SortDescending{}) : sorter(keys, count, hwy::SortAscending{});
+    order.descending ? sorter(keys, count, hwy::SortDescending{}) : sorter(keys, count, hwy::SortAscending{});
   };
   if (kind == NumberKind::floating) flip_negatives<Signed>(numbers, count);
   if (kind == NumberKind::unsigned_integer) {
@@ -47,18 +48,17 @@ bool sort_width(void* numbers, std::size_t count, NumberKind kind, bool descendi
 
 }  // namespace
 
-bool vector_sort(void* numbers, std::ptrdiff_t count, std::size_t width, NumberKind kind, bool descending) {
+bool vector_sort(void* numbers, std::ptrdiff_t count, NumberOrder order) {
   if (count < 256) return false;
   const auto size = static_cast<std::size_t>(count);
-  if (width == 2) return sort_width<std::int16_t>(numbers, size, kind, descending);
-  if (width == 4) return sort_width<std::int32_t>(numbers, size, kind, descending);
-  return sort_width<std::int64_t>(numbers, size, kind, descending);
+  if (order.width == 2) return sort_width<std::int16_t>(numbers, size, order);
+  if (order.width == 4) return sort_width<std::int32_t>(numbers, size, order);
+  return sort_width<std::int64_t>(numbers, size, order);
 }
 
 }  // namespace filch::detail::sorting
 #else
-bool filch::detail::sorting::vector_sort(void* /*numbers*/, std::ptrdiff_t /*count*/, std::size_t /*width*/,
-                                         NumberKind /*kind*/, bool /*descending*/) {
+bool filch::detail::sorting::vector_sort(void* /*numbers*/, std::ptrdiff_t /*count*/, NumberOrder /*order*/) {
   return false;
 }
 #endif
