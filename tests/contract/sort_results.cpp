@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "support/sort_inputs.hpp"
@@ -149,7 +150,9 @@ TEST_CASE("strings sort as the standard library sorts them") {
       std::vector<Named> named;
       for (const std::string& text : input) named.emplace_back(text, static_cast<int>(named.size()));
       std::vector<Named> descending = named;
-      std::ranges::stable_sort(descending, std::greater<>{}, &Named::first);
+      std::sort(descending.begin(), descending.end(), [](const Named& a, const Named& b) {
+        return std::tie(b.first, a.second) < std::tie(a.first, b.second);
+      });
       on_each_pool([&] {
         std::vector<std::string> strings = input;
         filch::parallel_sort(strings);

@@ -28,9 +28,10 @@ std::ptrdiff_t sweep_partition(It first, std::ptrdiff_t size, Predicate goes_lef
   return split;
 }
 
-/// The processor's own prefetching falls behind when the reading switches from end to end.
+/// The processor's own prefetching falls behind when the reading switches from end to end. Forced inline,
+/// or GCC takes it for a function without effect and drops the call.
 template <class T>
-void prefetch(const T* first, std::size_t count) {
+[[gnu::always_inline]] inline void prefetch(const T* first, std::size_t count) {
   constexpr std::size_t line = 64;
   const auto* bytes = reinterpret_cast<const char*>(first);
   for (std::size_t offset = 0; offset < count * sizeof(T); offset += line) __builtin_prefetch(bytes + offset);
