@@ -1,6 +1,7 @@
 # One folder each, whose meson.build makes the program and its test.
 examples = [
   # All three pools
+  'word_count',
 
   # Algorithms
 
