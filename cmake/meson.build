@@ -6,7 +6,7 @@ package = {
   'library': is_static ? 'libfilch.a' : 'libfilch.so.' + meson.project_version(),
   'libdir': get_option('prefix') / get_option('libdir'),
   'includedir': get_option('prefix') / get_option('includedir'),
-  'links_highway': is_static and is_variable('highway_dep') and highway_dep.found() ? 1 : 0,
+  'links_highway': is_static and highway_dep.found() ? 1 : 0,
 }
 foreach name : ['filch-config.cmake', 'filch-config-version.cmake']
   configure_file(input: name + '.in', output: name, configuration: package,

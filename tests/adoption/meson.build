@@ -1,6 +1,6 @@
 # What a stranger meets first: the headers, the docs and each way of depending on filch.
 foreach kind : ['headers', 'docs']
-  test(kind, import('python').find_installation(),
+  test(kind, find_program('python3'),
     args: [files('compile_each.py'), kind, meson.project_source_root(), meson.project_build_root(), cxx.cmd_array()],
     depends: filch_lib,
     suite: 'adoption',
