@@ -142,7 +142,6 @@ class Tournament : public benchmark::BenchmarkReporter {
 
 int run(int argc, char** argv) {
   const Options options = parse_options(argc, argv);
-  if (options.help) return std::fputs(usage, stdout) < 0 ? 1 : 0;
   const std::vector<Contest> selected = select_contests(options);
   if (options.list) {
     for (const Contest& contest : selected) std::puts(contest.row.name.c_str());

@@ -33,20 +33,9 @@ int parse_count(const std::string& option, const std::string& text) {
 
 }  // namespace
 
-const char* const usage =
-    R"(  FILTER             run the rows whose name matches this regular expression, extra rows included
-  --all              run the extra rows too
-  --list             name the selected rows, and run nothing
-  --threads N,N...   thread counts (default: the available cores)
-  --rounds N         turns for each contestant (default: 5)
-  --only NAME,...    contestants, such as filch,oneTBB
-  --json FILE        write every turn in Google Benchmark's JSON format
-)";
-
 Options parse_options(int argc, char** argv) {
-  static constexpr std::array<option, 8> known{{{"all", no_argument, nullptr, 'a'},
+  static constexpr std::array<option, 7> known{{{"all", no_argument, nullptr, 'a'},
                                                 {"list", no_argument, nullptr, 'l'},
-                                                {"help", no_argument, nullptr, 'h'},
                                                 {"threads", required_argument, nullptr, 't'},
                                                 {"rounds", required_argument, nullptr, 'r'},
                                                 {"only", required_argument, nullptr, 'o'},
@@ -60,9 +49,6 @@ Options parse_options(int argc, char** argv) {
         break;
       case 'l':
         options.list = true;
-        break;
-      case 'h':
-        options.help = true;
         break;
       case 'r':
         options.rounds = parse_count("--rounds", optarg);
@@ -78,7 +64,7 @@ Options parse_options(int argc, char** argv) {
           options.threads.push_back(parse_count("--threads", count));
         break;
       default:
-        throw std::invalid_argument("--help lists the options");
+        throw std::invalid_argument("bench/run --help lists the options");
     }
   }
   if (argc - optind > 1) throw std::invalid_argument("give one filter, such as 'fib|queens'");

@@ -1,4 +1,4 @@
-// The benchmark program's command line.
+// The benchmark program's command line, which `bench/run --help` describes.
 #pragma once
 
 #include <string>
@@ -15,11 +15,8 @@ struct Options {
   int rounds = 5;
   bool all = false;
   bool list = false;
-  bool help = false;
   std::string json;
 };
-
-extern const char* const usage;
 
 /// Throws std::invalid_argument naming what is wrong.
 Options parse_options(int argc, char** argv);
