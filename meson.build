@@ -6,6 +6,10 @@ project('filch', 'cpp',
 cxx = meson.get_compiler('cpp')
 threads_dep = dependency('threads')
 add_project_arguments(cxx.get_supported_arguments('-Wconversion', '-Wthread-safety'), language: 'cpp')
+if cxx.get_id() == 'clang' and cxx.version().startswith('19.')
+  # It warns about the insides of libstdc++ 12's std::stable_sort, which tests and benchmarks compare with.
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
 if get_option('unity') != 'off'
   # GCC takes the sources of a unity file for headers.
   add_project_arguments(cxx.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
