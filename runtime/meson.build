@@ -4,6 +4,7 @@ runtime_inc = include_directories('.')
 module_includes += runtime_inc
 module_libs += static_library('filch_runtime',
   'boxes.cpp',
+  'blocks.cpp',
   'continuation.cpp',
   'errors.cpp',
   'executor.cpp',

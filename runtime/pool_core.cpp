@@ -152,6 +152,7 @@ void PoolCore::terminate() noexcept {
     }
     runner_.run_terminated_hook();
   }
+  free_spare_blocks();
   life_.advance(RunState::terminated);
   life_.signal();
 }

@@ -52,6 +52,9 @@ void UnorderedQueue::push(Task& task) {
 }
 
 bool UnorderedQueue::try_pop(Task& task) { return impl_->tasks.try_dequeue(task); }
+std::size_t UnorderedQueue::try_pop(Task* tasks, std::size_t most) {
+  return impl_->tasks.try_dequeue_bulk(tasks, most);
+}
 std::size_t UnorderedQueue::size() const { return impl_->tasks.size_approx(); }
 
 }  // namespace filch::detail

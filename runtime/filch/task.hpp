@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 #include <exception>
+#include <filch/detail/blocks.hpp>
 #include <new>
 #include <stop_token>
 #include <type_traits>
@@ -61,7 +62,7 @@ class Task {
       ::new (storage_) Callable(std::forward<F>(f));
       ops_ = &ops_for<Callable>;
     } else {
-      ::new (storage_) Boxed<Callable>(new Callable(std::forward<F>(f)));
+      ::new (storage_) Boxed<Callable>(new typename Boxed<Callable>::Box(std::in_place, std::forward<F>(f)));
       ops_ = &ops_for<Boxed<Callable>>;
     }
   }
@@ -94,11 +95,16 @@ class Task {
   template <class F>
   struct Boxed {
     using relocates_bitwise = void;
-    explicit Boxed(F* owned) : f(owned) {}
-    Boxed(Boxed&& other) noexcept : f(std::exchange(other.f, nullptr)) {}
-    ~Boxed() { delete f; }
-    void operator()(const std::stop_token& stop) { static_cast<void>(detail::call(*f, stop)); }
-    F* f;
+    struct Box final : detail::InBlock<Box> {
+      template <class G>
+      Box(std::in_place_t /*tag*/, G&& g) : f(std::forward<G>(g)) {}
+      F f;
+    };
+    explicit Boxed(Box* owned) : box(owned) {}
+    Boxed(Boxed&& other) noexcept : box(std::exchange(other.box, nullptr)) {}
+    ~Boxed() { delete box; }
+    void operator()(const std::stop_token& stop) { static_cast<void>(detail::call(box->f, stop)); }
+    Box* box;
   };
 
   template <class F>

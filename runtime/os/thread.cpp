@@ -119,8 +119,10 @@ std::thread::native_handle_type own_thread() noexcept { return pthread_self(); }
 constinit std::uint32_t fork_generation = 0;
 
 Heritage::Heritage() : cpus_(allowed_cpus()) {
-  [[maybe_unused]] static const int counts_forks =
-      pthread_atfork(nullptr, nullptr, [] { ++fork_generation; });
+  [[maybe_unused]] static const int counts_forks = pthread_atfork(nullptr, nullptr, [] {
+    ++fork_generation;
+    repair_blocks_after_fork();
+  });
   pthread_sigmask(SIG_SETMASK, nullptr, &signal_mask_);
 }
 

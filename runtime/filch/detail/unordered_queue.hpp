@@ -21,6 +21,9 @@ class UnorderedQueue {
   /// Fills the empty `task`. It can miss one while other threads pop, so ask `size` before sleeping.
   bool try_pop(Task& task);
 
+  /// The same for up to `most` tasks at once, which is much cheaper for each. Returns how many it filled.
+  std::size_t try_pop(Task* tasks, std::size_t most);
+
   /// Counts at least every task whose `push` is ordered before this call and that nobody has begun to pop.
   /// It takes time in proportion to the producers.
   [[nodiscard]] std::size_t size() const;
