@@ -3,7 +3,6 @@ cxx.has_header('concurrentqueue/concurrentqueue.h', required: true)
 runtime_inc = include_directories('.')
 module_includes += runtime_inc
 module_libs += static_library('filch_runtime',
-  'boxes.cpp',
   'blocks.cpp',
   'continuation.cpp',
   'errors.cpp',

@@ -28,7 +28,7 @@ class StaleTasks {
   std::vector<Task> tasks_;
 };
 
-/// Safe for any number of threads. Moving its tasks must run no user code: see Boxes.
+/// Safe for any number of threads. Moving its tasks must run no user code: see boxes.hpp.
 class Backlog {
  public:
   virtual ~Backlog() = default;

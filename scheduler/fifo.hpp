@@ -62,6 +62,9 @@ class Fifo {
     return popped >= known_pushed_.load(std::memory_order_relaxed) && popped >= pushed_.load();
   }
 
+  /// How many items have ever been pushed.
+  [[nodiscard]] std::int64_t pushed() const noexcept { return pushed_.load(); }
+
   [[nodiscard]] std::int64_t size() const noexcept {
     const std::int64_t popped = popped_.load();
     return std::max<std::int64_t>(pushed_.load() - popped, 0);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <filch/detail/boxes.hpp>
+
 namespace filch::detail {
 namespace {
 
@@ -124,10 +126,10 @@ void ThreadPoolCore::enqueue(Task& task, int priority) {
   if (!take_place(task)) return admission_.release();
   FutureState* const job = TaskAccess::job(task);
   try {
-    boxes_.pack(task);
+    pack(task);
     backlog_->push(task, priority);
   } catch (...) {
-    boxes_.unpack(task);
+    unpack(task);
     // A job that is cancelled meanwhile frees its place in on_withdrawn(), so the two must race for it.
     if (job == nullptr || job->give_up_place()) {
       admission_.release();
@@ -186,14 +188,14 @@ Deadline ThreadPoolCore::poll(Task& task) noexcept {
 }
 
 void ThreadPoolCore::run(Task& task, Availability& worker) noexcept {
-  boxes_.unpack(task);
+  unpack(task);
   if (!PoolCore::run(task, &worker)) stale_.fetch_sub(1);
 }
 
 void ThreadPoolCore::drain(std::vector<Task>& tasks) {
   while (!backlog_->is_empty()) {
     if (backlog_->pop(tasks.emplace_back())) {
-      boxes_.unpack(tasks.back());
+      unpack(tasks.back());
     } else {
       tasks.pop_back();
     }
@@ -203,7 +205,7 @@ void ThreadPoolCore::drain(std::vector<Task>& tasks) {
 /// Takes the next live task to evict, and counts it as rejected. The caller must release its place.
 bool ThreadPoolCore::take_victim(Task& task) noexcept {
   while (backlog_->evict(task)) {
-    boxes_.unpack(task);
+    unpack(task);
     if (leave(task, Counter::rejected)) return true;
     stale_.fetch_sub(1);
     TaskAccess::reset(task);
@@ -225,7 +227,7 @@ void ThreadPoolCore::sweep() noexcept {
   std::optional<StaleTasks> stale;
   try {
     backlog_->sweep(stale.emplace(static_cast<std::size_t>(backlog_->size())));
-  } catch (...) {  // NOLINT(bugprone-empty-catch): workers skip the stale tasks that stay
+  } catch (...) {  // Workers skip the stale tasks that stay
   }
   if (stale) stale_.fetch_sub(stale->size());
   is_sweeping_.store(false);

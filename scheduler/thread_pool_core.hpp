@@ -1,7 +1,6 @@
 // A ThreadPoolExecutor behind its handle: admission in front of a backlog, and workers behind it.
 #pragma once
 
-#include <filch/detail/boxes.hpp>
 #include <functional>
 
 #include "admission.hpp"
@@ -77,7 +76,6 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   const std::unique_ptr<Backlog> backlog_;
   WorkerLoop workers_;
   Admission admission_;
-  Boxes boxes_;
   /// Tasks that were cancelled or run by a waiter, and are still in the backlog or with a worker.
   alignas(128) Atomic<std::int64_t> stale_{0};
   Atomic<bool> is_sweeping_{false};

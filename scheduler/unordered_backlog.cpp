@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <deque>
 #include <filch/detail/ledger.hpp>
 #include <filch/detail/unordered_queue.hpp>
 
@@ -9,7 +8,7 @@
 namespace filch::detail {
 namespace {
 
-/// Producers share nothing. Consumers take turns, so that a sweep can keep each producer's order.
+/// Producers share nothing. Consumers take turns, so that batches and sweeps keep each producer's order.
 class UnorderedBacklog final : public Backlog {
  public:
   void push(Task& task, int /*priority*/) override {
@@ -20,12 +19,8 @@ class UnorderedBacklog final : public Backlog {
   bool pop(Task& task) noexcept override {
     if (is_empty()) return false;
     const PoliteLock lock(mutex_);
-    if (!swept_.empty()) {
-      task = std::move(swept_.front());
-      swept_.pop_front();
-    } else if (!tasks_.try_pop(task)) {
-      return false;
-    }
+    if (next_ == end_ && !refill()) return false;
+    task = std::move(front_[next_++]);
     count_out(1);
     return true;
   }
@@ -46,13 +41,19 @@ class UnorderedBacklog final : public Backlog {
 
   void sweep(StaleTasks& stale) override {
     const Lock lock(mutex_);
-    for (std::size_t left = tasks_.size(); left > 0; --left) {
-      if (!tasks_.try_pop(swept_.emplace_back())) swept_.pop_back();
-    }
-    count_out(static_cast<std::int64_t>(std::erase_if(swept_, [&](Task& task) { return stale.take(task); })));
+    const std::size_t behind = tasks_.size();
+    front_.resize(std::max(end_ + behind, batch));
+    end_ += tasks_.try_pop(front_.data() + end_, behind);
+    std::erase_if(front_, [&](Task& task) { return !task || stale.take(task); });
+    next_ = 0;
+    end_ = front_.size();
+    front_.resize(std::max(end_, batch));  // Within its capacity.
+    count_out(stale.size());
   }
 
  private:
+  static constexpr std::size_t batch = 64;
+
   struct alignas(128) Stripe {
     Atomic<std::int64_t> count{0};
   };
@@ -61,6 +62,12 @@ class UnorderedBacklog final : public Backlog {
     std::int64_t sum = 0;
     for (const Stripe& stripe : pushed_) sum += stripe.count.load();
     return sum;
+  }
+
+  bool refill() noexcept FILCH_REQUIRES(mutex_) {
+    next_ = 0;
+    end_ = tasks_.try_pop(front_.data(), batch);
+    return end_ > 0;
   }
 
   void count_out(std::int64_t tasks) noexcept FILCH_REQUIRES(mutex_) {
@@ -73,7 +80,10 @@ class UnorderedBacklog final : public Backlog {
   Mutex mutex_;
   Atomic<std::int64_t> popped_{0};
   mutable Atomic<std::int64_t> known_pushed_{0};
-  std::deque<Task> swept_ FILCH_GUARDED_BY(mutex_);  // The live tasks that a sweep took out. They go first.
+  /// From `next_` to `end_`, the tasks that a refill or a sweep has taken out. They go first.
+  std::vector<Task> front_ FILCH_GUARDED_BY(mutex_) = std::vector<Task>(batch);
+  std::size_t next_ FILCH_GUARDED_BY(mutex_) = 0;
+  std::size_t end_ FILCH_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace

@@ -45,7 +45,7 @@ void ForkJoinCore::check_accepts_caller() const {
 
 Refusal ForkJoinCore::offer(Task& task, int /*priority*/) {
   if (!places_.ensure_worker()) return RejectReason::no_thread;
-  boxes_.pack(task);
+  pack(task);
   try {
     if (Worker* worker = current_worker; worker != nullptr && &worker->pool() == this) {
       if (!worker->make_room()) throw std::bad_alloc();
@@ -57,16 +57,16 @@ Refusal ForkJoinCore::offer(Task& task, int /*priority*/) {
       return std::nullopt;
     }
   } catch (...) {
-    boxes_.unpack(task);
+    unpack(task);
     throw;
   }
-  boxes_.unpack(task);
+  unpack(task);
   return RejectReason::saturated;
 }
 
 void ForkJoinCore::drain(std::vector<Task>& tasks) {
   const auto unpack = [&] {
-    for (Task& task : tasks) boxes_.unpack(task);
+    for (Task& task : tasks) unpack(task);
   };
   try {
     take_queued(tasks);

@@ -24,7 +24,7 @@ class ForkJoinCore final : public PoolCore, Places::Host {
 
   /// Runs a submitted task that was taken from the inbox or a deque.
   void run(Task& task) noexcept {
-    boxes_.unpack(task);
+    unpack(task);
     PoolCore::run(task);
   }
 
@@ -57,7 +57,6 @@ class ForkJoinCore final : public PoolCore, Places::Host {
   Roster roster_;
   Places places_;
   Inbox inbox_;
-  Boxes boxes_;
   alignas(64) Scope submitted_;  // Marks the submitted tasks in the deques. Nobody waits for it.
 };
 
