@@ -106,6 +106,18 @@ bool FutureState::unclaim() noexcept {
   return true;
 }
 
+void FutureState::mark_refused(RejectReason reason) noexcept {
+  word_.fetch_or((static_cast<std::uint32_t>(reason) + 1) * one_refusal);
+}
+
+void FutureState::on_task_destroyed() noexcept {
+  const std::uint32_t word = word_.load();
+  // A policy that throws has told the submitter, who gets no future.
+  const bool is_refused = (word & refusal) != 0 && (word & claimed) == 0 && std::uncaught_exceptions() == 0;
+  const auto reason = static_cast<RejectReason>((word & refusal) / one_refusal - 1);
+  drop(is_refused ? home_.load()->rejection_error(reason) : nullptr);
+}
+
 std::exception_ptr FutureState::run_body(const std::stop_token& pool_stop) noexcept {
   std::exception_ptr error;
   try {
@@ -157,7 +169,8 @@ bool FutureState::enrol(PoolCore& pool) noexcept {
   set_home(&pool);
   // Relaxed: the exchange below publishes it.
   enrolled_in_fork_.store(static_cast<std::uint16_t>(os::fork_generation), std::memory_order_relaxed);
-  while (!word_.compare_exchange_weak(word, ((word | enrolled) & ~std::uint32_t{handed_back}) + one_nudge)) {
+  while (!word_.compare_exchange_weak(
+      word, ((word | enrolled) & ~std::uint32_t{handed_back | refusal}) + one_nudge)) {
     if ((word & claimed) != 0) return false;
   }
   if ((word & slept_on) != 0) futex_wake_all(word_);

@@ -22,7 +22,7 @@ constinit const Task::Ops TaskAccess::job_ops{
     .relocate = nullptr,
     .destroy =
         [](void* self) noexcept {
-          job_in(self).drop(nullptr);
+          job_in(self).on_task_destroyed();
           job_in(self).release();
         },
     .refuse = nullptr,

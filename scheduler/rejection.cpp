@@ -34,6 +34,7 @@ void ThreadPoolCore::refuse(Task& task, RejectReason reason, int priority, Deadl
   } else if (policy.kind() == Kind::caller_runs && *refusal != RejectReason::shut_down) {
     run_on_caller(task);
   } else if (policy.kind() == Kind::custom && handle != nullptr) {
+    if (FutureState* job = TaskAccess::job(task)) job->mark_refused(*refusal);
     (*policy.handler())(std::move(task), *refusal, *handle);
   } else {
     throw rejection(*refusal);

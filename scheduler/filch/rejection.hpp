@@ -31,7 +31,8 @@ class Rejection {
   static Rejection block() { return block_for(std::chrono::hours::max()); }
   /// The same, but throws RejectedExecution when `timeout` is over.
   static Rejection block_for(Duration timeout) { return Rejection(Kind::block, timeout); }
-  /// Gives the task to `handler`, on the submitting thread.
+  /// Gives the task to `handler`, on the submitting thread. If that drops it, its future gives
+  /// RejectedExecution.
   static Rejection custom(Handler handler) {
     return Rejection(Kind::custom, {}, std::make_shared<const Handler>(std::move(handler)));
   }

@@ -5,6 +5,7 @@
 #include <filch/detail/ref.hpp>
 #include <filch/detail/sync.hpp>
 #include <filch/duration.hpp>
+#include <filch/errors.hpp>
 #include <stop_token>
 
 namespace filch::detail {
@@ -107,6 +108,11 @@ class FutureState : public RefCounted {
   /// Ends the state unrun, with `why` or else with Cancelled; false if it was claimed already.
   bool drop(std::exception_ptr why) noexcept;
 
+  /// Until the next `enrol`, destroying the task unrun gives RejectedExecution instead of Cancelled.
+  void mark_refused(RejectReason reason) noexcept;
+  /// The task has been destroyed.
+  void on_task_destroyed() noexcept;
+
   /// Makes the state count in `pool`, whose waiters may now run it; false if it was claimed already.
   [[nodiscard]] bool enrol(PoolCore& pool) noexcept;
   /// Undoes `enrol`; false if it was claimed meanwhile.
@@ -152,8 +158,10 @@ class FutureState : public RefCounted {
     abandoned = 1U << 8U,
     failed = 1U << 9U,
     placed = 1U << 10U,
-    orphaned = 1U << 11U,   // Whoever makes it ready releases the reader's reference.
-    one_nudge = 1U << 12U,  // The rest of the word counts nudges.
+    orphaned = 1U << 11U,  // Whoever makes it ready releases the reader's reference.
+    one_refusal = 1U << 12U,
+    refusal = 3U << 12U,    // A RejectReason plus one, or 0.
+    one_nudge = 1U << 14U,  // The rest of the word counts nudges.
   };
 
   bool flip_unless_claimed(Flag flag) noexcept {
