@@ -6,6 +6,7 @@ examples = [
   # Algorithms
 
   # Thread pool
+  'request_server',
 
   # Timers
 ]
