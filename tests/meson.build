@@ -56,6 +56,12 @@ suites = {
   ),
 
   'scheduler': files(
+    'contract/thread_pool_accounting_test.cpp',
+    'contract/thread_pool_admission_test.cpp',
+    'contract/thread_pool_queue_test.cpp',
+    'contract/thread_pool_rejection_test.cpp',
+    'contract/thread_pool_sizing_test.cpp',
+    'internals/fifo_test.cpp',
   ),
 
   'delayed': files(
