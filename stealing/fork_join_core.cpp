@@ -65,16 +65,16 @@ Refusal ForkJoinCore::offer(Task& task, int /*priority*/) {
 }
 
 void ForkJoinCore::drain(std::vector<Task>& tasks) {
-  const auto unpack = [&] {
+  const auto unpack_all = [&] {
     for (Task& task : tasks) unpack(task);
   };
   try {
     take_queued(tasks);
   } catch (...) {
-    unpack();
+    unpack_all();
     throw;
   }
-  unpack();
+  unpack_all();
 }
 
 void ForkJoinCore::take_queued(std::vector<Task>& tasks) {
