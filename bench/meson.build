@@ -4,9 +4,11 @@ families = [
   'recursion',
   'uts',
   'matrix',
+  'programs',
 
   # Loops, reductions, pipelines and graphs
   'loops',
+  'kernels',
 
   # Sorting
   'sorting',

@@ -79,7 +79,7 @@ class TaskGroup {
 
  private:
   explicit TaskGroup(detail::Worker* worker)
-      : scope_(worker != nullptr ? worker->float_mode() : detail::FloatMode::current()),
+      : scope_(worker != nullptr ? worker->float_mode() : detail::FloatMode::current(), worker),
         pool_(worker != nullptr ? &worker->pool() : &detail::common_core()) {}
 
   template <class F>

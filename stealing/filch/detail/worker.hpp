@@ -32,7 +32,7 @@ class Worker final : public Deque {
   [[gnu::always_inline]] void spawn(Scope& scope, Closure&& closure, const CellOps& ops) {
     // Threads that add to the scope whose task they run would otherwise all write one word.
     if (&scope != scope_) {
-      scope.add(1);
+      scope.creator() == this ? scope.add_as_creator() : scope.add(1);
     } else if (credit_-- == 0) [[unlikely]] {
       scope.add(credit_step);
       credit_ = credit_step - 1;
