@@ -12,7 +12,7 @@ namespace {
 /// The timer that does the timing for `state`.
 FutureState& timing_of(FutureState& state) {
   Timer& timer = timer_of(state);
-  return timer.kind == Timer::Kind::relayed ? *static_cast<Relay&>(timer).trigger : state;
+  return timer.kind == Timer::Kind::relayed ? *static_cast<TimerRelay&>(timer).trigger : state;
 }
 
 }  // namespace
@@ -25,7 +25,8 @@ bool reschedule(RefCounted& pool, FutureState& timer, Duration delay) {
   return static_cast<ScheduledCore&>(pool).reschedule(timing_of(timer), delay.get("delay"));
 }
 
-void Relay::start(ScheduledCore& core, Moment moment, FutureState& state, Link& link, ExecutorRef executor) {
+void TimerRelay::start(ScheduledCore& core, Moment moment, FutureState& state, Link& link,
+                       ExecutorRef executor) {
   auto announce = [core = Ref(&core), body = Ref(&state)] {
     if (ManualTime* clock = core->time().manual()) clock->expect(*body);
   };
@@ -37,7 +38,9 @@ void Relay::start(ScheduledCore& core, Moment moment, FutureState& state, Link& 
   core.schedule(*timer, moment);
 }
 
-RunScope Relay::enter_run() const noexcept { return {static_cast<const ScheduledCore*>(pool.get()), *this}; }
+RunScope TimerRelay::enter_run() const noexcept {
+  return {static_cast<const ScheduledCore*>(pool.get()), *this};
+}
 
 }  // namespace detail
 

@@ -24,10 +24,11 @@ def package_flags(package):
 
 
 def headers():
-    for header in sorted(root.glob("*/filch/**/*.hpp")):
-        name = Path(*header.relative_to(root).parts[1:])
-        if "detail" not in name.parts:
-            yield str(name), f"#include <{name}>\n"
+    names = [Path(*header.relative_to(root).parts[1:]) for header in sorted(root.glob("*/filch/**/*.hpp"))]
+    lines = {str(name): f"#include <{name}>\n" for name in names if "detail" not in name.parts}
+    yield from lines.items()
+    # The modules share one namespace.
+    yield "all headers together", "".join(lines.values())
 
 
 def blocks():

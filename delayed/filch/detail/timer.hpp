@@ -84,7 +84,7 @@ class RunScope {
 };
 
 /// Ties a body that runs on another executor to the timer that does the timing.
-struct Relay : Timer {
+struct TimerRelay : Timer {
   using Timer::Timer;
 
   /// Schedules `trigger`, after which `state` is passed to `executor`.
@@ -96,15 +96,15 @@ struct Relay : Timer {
 };
 
 template <class F>
-class RelayedJob final : public Job<F, TimerState<ResultOf<F>, Relay>> {
-  using Base = Job<F, TimerState<ResultOf<F>, Relay>>;
+class RelayedJob final : public Job<F, TimerState<ResultOf<F>, TimerRelay>> {
+  using Base = Job<F, TimerState<ResultOf<F>, TimerRelay>>;
 
  public:
   template <class G>
   RelayedJob(std::in_place_t tag, G&& f) : Base(tag, std::forward<G>(f), Timer::Kind::relayed) {}
 
   void start(ScheduledCore& core, Moment moment, ExecutorRef executor) {
-    Relay::start(core, moment, *this, link_, std::move(executor));
+    TimerRelay::start(core, moment, *this, link_, std::move(executor));
   }
 
  private:
