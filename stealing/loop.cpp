@@ -120,8 +120,12 @@ void Piece::resize_chunk() noexcept {
   const std::uint64_t now = rough_nanoseconds();
   const std::uint64_t took = now - std::exchange(chunk_start_, now);
   const std::uint32_t left = end_ - next_;
-  std::uint64_t chunk = took <= chunk_nanoseconds / fastest_growth ? std::uint64_t{chunk_} * fastest_growth
-                                                                   : chunk_ * chunk_nanoseconds / took;
+  std::uint64_t chunk = std::uint64_t{chunk_} * fastest_growth;
+  if (took > chunk_nanoseconds / fastest_growth) {
+    const std::uint64_t longest = chunk_ * chunk_nanoseconds / took;
+    // Near the end nobody could make up for a chunk that turns out dear.
+    chunk = std::clamp<std::uint64_t>(left / least_chunks, longest / least_chunks, longest);
+  }
   if (loop_.cost_ == CallCost::unknown)
     chunk = std::max<std::uint64_t>(chunk, std::min(next_ - begin_, left) / 4);
   chunk_ = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(chunk, 1, largest_chunk_));

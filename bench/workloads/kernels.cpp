@@ -26,7 +26,8 @@ struct Graph {
     std::mt19937 random(1);
     for (std::size_t node = 0; node < nodes; ++node) {
       const std::size_t degree = 2 + nodes / (20 + random() % (nodes / 2));
-      for (std::size_t edge = 0; edge < degree; ++edge) targets.push_back(static_cast<std::uint32_t>(random() % nodes));
+      for (std::size_t edge = 0; edge < degree; ++edge)
+        targets.push_back(static_cast<std::uint32_t>(random() % nodes));
       starts.push_back(targets.size());
     }
   }
@@ -42,7 +43,8 @@ Numbers diffuse(auto runtime, const Graph& graph) {
   for (int step = 0; step < 10; ++step, now.swap(next)) {
     for_each_index(runtime, now.size(), [&](std::size_t node) {
       double sum = 0;
-      for (std::size_t edge = graph.starts[node]; edge < graph.starts[node + 1]; ++edge) sum += now[graph.targets[edge]];
+      for (std::size_t edge = graph.starts[node]; edge < graph.starts[node + 1]; ++edge)
+        sum += now[graph.targets[edge]];
       next[node] = sum / static_cast<double>(graph.starts[node + 1] - graph.starts[node]);
     });
   }
@@ -95,7 +97,8 @@ std::vector<std::uint64_t> lopsided(auto runtime, std::size_t first_dear) {
   std::vector<std::uint64_t> states(4000, 1);
   for_each_index(runtime, states.size(), [&](std::size_t item) {
     std::uint64_t state = states[item] + item;
-    for (int step = item - first_dear < 40 ? 891 * 100 : 100; step > 0; --step) state = (state ^ state >> 29) * 0x9e37'79b9'7f4a'7c15;
+    for (int step = item - first_dear < 40 ? 891 * 100 : 100; step > 0; --step)
+      state = (state ^ state >> 29) * 0x9e37'79b9'7f4a'7c15;
     states[item] = state;
   });
   return states;
@@ -135,7 +138,8 @@ void serve(Filch, auto handle) {
   filch::ThreadPoolExecutor handlers{filch::presets::fixed(2)};
   filch::ScheduledThreadPoolExecutor timers{{}};
   std::vector<filch::ScheduledFuture<void>> pending;
-  for (int request = 0; request < requests; ++request) pending.push_back(timers.schedule(request * 1us, handlers, handle));
+  for (int request = 0; request < requests; ++request)
+    pending.push_back(timers.schedule(request * 1us, handlers, handle));
   for (auto& request : pending) request.get();
 }
 
@@ -146,7 +150,9 @@ void serve(Tbb, auto handle) {
   std::vector<asio::steady_timer> pending;
   pending.reserve(requests);
   for (int request = 0; request < requests; ++request) {
-    pending.emplace_back(timers, request * 1us).async_wait([&](std::error_code) { asio::post(handlers, handle); });
+    pending.emplace_back(timers, request * 1us).async_wait([&](std::error_code) {
+      asio::post(handlers, handle);
+    });
   }
   timers.join();
   handlers.join();
@@ -162,9 +168,12 @@ void three_pools(auto runtime, Trial& trial) {
 }
 
 const Family rows{[] {
-  add_kernel<Serial>("kernel/sparse product 2,000", [](auto runtime) { return diffuse(runtime, graph_of(2000)); });
-  add_kernel<Serial>("kernel/sparse product 200,000", [](auto runtime) { return diffuse(runtime, graph_of(200'000)); });
-  add_kernel<Serial>("kernel/graph distances", [](auto runtime) { return distances(runtime, graph_of(200'000)); });
+  add_kernel<Serial>("kernel/sparse product 2,000",
+                     [](auto runtime) { return diffuse(runtime, graph_of(2000)); });
+  add_kernel<Serial>("kernel/sparse product 200,000",
+                     [](auto runtime) { return diffuse(runtime, graph_of(200'000)); });
+  add_kernel<Serial>("kernel/graph distances",
+                     [](auto runtime) { return distances(runtime, graph_of(200'000)); });
   add_kernel<Serial>("kernel/stencil 64", [](auto runtime) { return relax(runtime, opaque(64U), 200); });
   add_kernel<Serial>("kernel/stencil 256", [](auto runtime) { return relax(runtime, opaque(256U), 200); });
   add_kernel<Serial>("kernel/nested loops", [](auto runtime) { return nest(runtime, opaque(500U)); });

@@ -33,7 +33,8 @@ template <class Runtime>
 std::int64_t sum(const Tree* tree) {
   if (tree == nullptr) return 0;
   const auto [left, right] = join(
-      Runtime{}, [&] { return sum<Runtime>(tree->left.get()); }, [&] { return sum<Runtime>(tree->right.get()); });
+      Runtime{}, [&] { return sum<Runtime>(tree->left.get()); },
+      [&] { return sum<Runtime>(tree->right.get()); });
   return left + tree->value + right;
 }
 
@@ -56,7 +57,8 @@ double integrate(double a, double fa, double b, double fb) {
   const double halves = (fa + 2 * fm + fb) * (b - a) / 4;
   if (std::abs(halves - (fa + fb) * (b - a) / 2) < 1e-9) return halves;
   const auto [left, right] = join(
-      Runtime{}, [=] { return integrate<Runtime>(a, fa, m, fm); }, [=] { return integrate<Runtime>(m, fm, b, fb); });
+      Runtime{}, [=] { return integrate<Runtime>(a, fa, m, fm); },
+      [=] { return integrate<Runtime>(m, fm, b, fb); });
   return left + right;
 }
 
@@ -74,7 +76,8 @@ std::vector<int> merge_sort(const int* first, const int* last) {
   if (sorted.size() <= 32) return std::ranges::sort(sorted), sorted;
   const int* middle = first + sorted.size() / 2;
   const auto [low, high] = join(
-      Runtime{}, [=] { return merge_sort<Runtime>(first, middle); }, [=] { return merge_sort<Runtime>(middle, last); });
+      Runtime{}, [=] { return merge_sort<Runtime>(first, middle); },
+      [=] { return merge_sort<Runtime>(middle, last); });
   std::ranges::merge(low, high, sorted.begin());
   return sorted;
 }
@@ -85,7 +88,8 @@ std::int64_t carry(const Cargo& cargo, int depth) {
   if (depth == 0) return cargo[0];
   std::array<std::int64_t, 4> sums{};
   Group<Runtime> group;
-  for (std::int64_t& sum : sums) group.run([&sum, cargo = cargo, depth] { sum = carry<Runtime>(cargo, depth - 1); });
+  for (std::int64_t& sum : sums)
+    group.run([&sum, cargo = cargo, depth] { sum = carry<Runtime>(cargo, depth - 1); });
   group.wait();
   return std::accumulate(sums.begin(), sums.end(), std::int64_t{0});
 }
@@ -110,15 +114,16 @@ void flood(Group<Runtime>& group, std::uint8_t* marks, std::size_t count) {
 
 /// Adds a row whose `fill(runtime, group, marks)` has a group's tasks mark each of 262,144 bytes once.
 void add_marking(const char* name, auto fill) {
-  add<Filch, Tbb, Serial>({.name = name, .extra = true}, [fill]<class Runtime>(Runtime runtime, Trial& trial) {
-    std::vector<std::uint8_t> marks(1 << 18);
-    trial.time([&] {
-      Group<Runtime> group;
-      fill(runtime, group, marks);
-      group.wait();
-    });
-    trial.check(std::ranges::count(marks, static_cast<std::uint8_t>(trial.runs())) == std::ssize(marks));
-  });
+  add<Filch, Tbb, Serial>(
+      {.name = name, .extra = true}, [fill]<class Runtime>(Runtime runtime, Trial& trial) {
+        std::vector<std::uint8_t> marks(1 << 18);
+        trial.time([&] {
+          Group<Runtime> group;
+          fill(runtime, group, marks);
+          group.wait();
+        });
+        trial.check(std::ranges::count(marks, static_cast<std::uint8_t>(trial.runs())) == std::ssize(marks));
+      });
 }
 
 /// Adds a row whose `compute(runtime)` must equal the serial program's.
@@ -140,7 +145,8 @@ const Tree* random_tree() {
 const std::vector<int>& random_numbers() {
   static const auto numbers = [] {
     std::vector<int> all(200'000);
-    std::ranges::generate(all, [random = std::minstd_rand(1)]() mutable { return static_cast<int>(random()); });
+    std::ranges::generate(all,
+                          [random = std::minstd_rand(1)]() mutable { return static_cast<int>(random()); });
     return all;
   }();
   return numbers;
@@ -148,8 +154,10 @@ const std::vector<int>& random_numbers() {
 
 const Family rows{[] {
   add_program("program/tree sum", []<class Runtime>(Runtime) { return sum<Runtime>(random_tree()); });
-  add_program("program/subset search", []<class Runtime>(Runtime) { return subsets<Runtime>(opaque(24), 150); });
-  add_program("program/small search", []<class Runtime>(Runtime) { return subsets<Runtime>(opaque(10), 27); });
+  add_program("program/subset search",
+              []<class Runtime>(Runtime) { return subsets<Runtime>(opaque(24), 150); });
+  add_program("program/small search",
+              []<class Runtime>(Runtime) { return subsets<Runtime>(opaque(10), 27); });
   add_program("program/quadrature",
               []<class Runtime>(Runtime) { return integrate<Runtime>(0, 0, opaque(100.0), 1'000'100); });
   add_program("program/string results", []<class Runtime>(Runtime) { return brackets<Runtime>(opaque(17)); });

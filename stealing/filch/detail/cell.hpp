@@ -1,7 +1,6 @@
 // One slot of a deque. It holds a fork's closure, and later its result if another thread ran it.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filch/detail/sync.hpp>
@@ -93,38 +92,5 @@ class alignas(64) Cell {
   Atomic<std::uintptr_t> link_;
   alignas(16) std::byte payload_[capacity];
 };
-
-/// Holds a T that does not fit a cell.
-template <class T>
-class Box {
- public:
-  template <class U>
-    requires(!std::same_as<std::remove_cvref_t<U>, Box>)
-  explicit Box(U&& value) : value_(new T(std::forward<U>(value))) {}
-  Box(Box&& other) noexcept : value_(std::exchange(other.value_, nullptr)) {}
-  ~Box() { delete value_; }
-  T& operator*() const noexcept { return *value_; }
-
- private:
-  T* value_;
-};
-
-/// How a T is kept in a cell.
-template <class T>
-using Stored = std::conditional_t<Cell::fits<T>, T, Box<T>>;
-
-template <class T>
-T& contents(Stored<T>& stored) noexcept {
-  if constexpr (Cell::fits<T>) {
-    return stored;
-  } else {
-    return *stored;
-  }
-}
-
-template <class T>
-void drop_from(Cell& cell) noexcept {
-  cell.as<Stored<T>>().~Stored<T>();
-}
 
 }  // namespace filch::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <filch/detail/stored.hpp>
 #include <filch/detail/worker.hpp>
 
 namespace filch::detail {

@@ -1,6 +1,7 @@
 // A thread's part in a ForkJoinPool: what `join`, `fork` and TaskGroup use on their fast paths.
 #pragma once
 
+#include <filch/detail/block_cache.hpp>
 #include <filch/detail/context.hpp>
 #include <filch/detail/deque.hpp>
 #include <filch/detail/scope.hpp>
@@ -57,6 +58,7 @@ class Worker final : public Deque {
   void adopt_and_run(Haul haul, Worker& victim) noexcept;
 
   [[nodiscard]] ForkJoinCore& pool() const noexcept { return pool_; }
+  BlockCache& blocks() noexcept { return blocks_; }
   [[nodiscard]] FloatMode float_mode() const noexcept { return float_mode_; }
   /// Whether this thread is inside a task of `scope`, as far as can be told for free.
   [[nodiscard]] bool is_inside(const Scope& scope) const noexcept { return scope_ == &scope; }
@@ -87,6 +89,7 @@ class Worker final : public Deque {
   StealPacer pacer_;
   Offer trusted_offer_;                     // An offer that has aged already,
   const Worker* trusted_victim_ = nullptr;  // and whose it is.
+  BlockCache blocks_;
 
   alignas(64) ForkJoinCore& pool_;
   const bool is_for_guests_;

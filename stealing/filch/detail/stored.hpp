@@ -1,0 +1,62 @@
+// How a closure or a result of any size is kept in a cell.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <filch/detail/worker.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace filch::detail {
+
+/// Holds a T that does not fit a cell.
+template <class T>
+class Box {
+ public:
+  template <class U>
+    requires(!std::same_as<std::remove_cvref_t<U>, Box>)
+  explicit Box(U&& value) : block_(new Block(std::forward<U>(value))) {}
+  Box(Box&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  ~Box() { delete block_; }
+  T& operator*() const noexcept { return block_->value; }
+
+ private:
+  struct Uncached {};
+  struct Cached {
+    static BlockCache* cache() noexcept {
+      return current_worker != nullptr ? &current_worker->blocks() : nullptr;
+    }
+    static void* operator new(std::size_t /*size*/) { return BlockCache::allocate(cache(), sizeof(T)); }
+    static void operator delete(void* block) noexcept { BlockCache::deallocate(cache(), block, sizeof(T)); }
+  };
+  static constexpr bool is_cached =
+      sizeof(T) <= BlockCache::largest && alignof(T) <= alignof(std::max_align_t);
+
+  struct Block : std::conditional_t<is_cached, Cached, Uncached> {
+    template <class U>
+    explicit Block(U&& source) : value(std::forward<U>(source)) {}
+    T value;
+  };
+
+  Block* block_;
+};
+
+/// How a T is kept in a cell.
+template <class T>
+using Stored = std::conditional_t<Cell::fits<T>, T, Box<T>>;
+
+template <class T>
+T& contents(Stored<T>& stored) noexcept {
+  if constexpr (Cell::fits<T>) {
+    return stored;
+  } else {
+    return *stored;
+  }
+}
+
+template <class T>
+void drop_from(Cell& cell) noexcept {
+  cell.as<Stored<T>>().~Stored<T>();
+}
+
+}  // namespace filch::detail
