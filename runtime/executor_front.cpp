@@ -34,6 +34,11 @@ bool ExecutorFront::await_termination(Duration timeout) {
 }
 Stats ExecutorFront::stats() const { return core_->stats(); }
 
+Activity ExecutorFront::activity() const {
+  core_->check_not_inherited();
+  return core_->ledger().activity();
+}
+
 RunState ExecutorFront::state() const {
   core_->check_not_inherited();
   return core_->state();

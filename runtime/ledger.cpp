@@ -61,4 +61,14 @@ Stats Ledger::stats() const noexcept {
   return stats;
 }
 
+Activity Ledger::activity() const noexcept {
+  return {.steals = sum(Counter::steals),
+          .failed_steals = sum(Counter::failed_steals),
+          .wakes = sum(Counter::wakes),
+          .futex_waits = sum(Counter::futex_waits),
+          .futex_wakes = sum(Counter::futex_wakes),
+          .membarriers = sum(Counter::membarriers),
+          .yields = sum(Counter::yields)};
+}
+
 }  // namespace filch::detail

@@ -1,5 +1,7 @@
 #include "fork_join_core.hpp"
 
+#include <filch/detail/probe.hpp>
+
 #include "work_loop.hpp"
 
 namespace filch::detail {
@@ -116,6 +118,13 @@ void ForkJoinCore::on_close() noexcept {
 // Forks are not in the ledger. A thread that holds one has a place or is blocked, and the rest are in deques.
 bool ForkJoinCore::is_drained() const noexcept {
   return places_.is_deserted() && PoolCore::is_drained() && !roster_.has_work() && places_.is_deserted();
+}
+
+void ForkJoinCore::wake(Parker& sleeper) noexcept {
+  // The system call counts for this pool even if an outside thread makes it.
+  const Context context(*this, &tally());
+  count_activity(Counter::wakes);
+  sleeper.unpark();
 }
 
 bool ForkJoinCore::start_worker() noexcept {

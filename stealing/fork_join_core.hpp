@@ -48,6 +48,7 @@ class ForkJoinCore final : public PoolCore, Places::Host {
 
   [[nodiscard]] bool has_work() const noexcept override { return roster_.has_work() || inbox_.size() > 0; }
   bool start_worker() noexcept override;
+  void wake(Parker& sleeper) noexcept override;
 
   const ForkJoinOptions options_;
   Atomic<ForkJoinPool*> handle_;

@@ -40,7 +40,7 @@ bool Places::wake_or_start(bool may_start) noexcept {
     }
   }
   if (bed == nullptr) return start_counted_worker();
-  bed->parker_.unpark();
+  host_.wake(bed->parker_);
   return true;
 }
 

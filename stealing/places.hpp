@@ -18,6 +18,7 @@ class Places {
     [[nodiscard]] virtual bool has_work() const noexcept = 0;
     /// Starts a worker, which begins as a searcher; false if that failed.
     virtual bool start_worker() noexcept = 0;
+    virtual void wake(Parker& sleeper) noexcept { sleeper.unpark(); }
 
    protected:
     ~Host() = default;

@@ -1,5 +1,7 @@
 #include "thief.hpp"
 
+#include <filch/detail/probe.hpp>
+
 #include "fork_join_core.hpp"
 
 namespace filch::detail {
@@ -32,6 +34,7 @@ bool Thief::take(Worker& victim, Offer offer, std::size_t most) noexcept {
   errand_.is_outermost = awaited_ == nullptr;
   errand_.float_mode.reset();
   haul_ = victim.steal(offer, awaited_, most, errand_);
+  if (&victim != &worker_) count_activity(haul_ ? Counter::steals : Counter::failed_steals);
   victim_ = haul_ ? &victim : nullptr;
   return static_cast<bool>(haul_);
 }
@@ -72,6 +75,7 @@ bool Thief::try_steal(std::chrono::nanoseconds elapsed) noexcept {
   Worker& victim = *std::exchange(victim_, nullptr);
   const Offer offer = victim.offer();
   if (!offer.has_open() || offer.epoch() != offer_.epoch()) {
+    count_activity(Counter::failed_steals);
     backoff_ = std::min(backoff_ + 1, most_backoff);
     ripe_at_ = elapsed + backoff_ * delay();
     return false;

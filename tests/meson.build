@@ -64,6 +64,10 @@ suites = {
     'internals/fifo_test.cpp',
   ),
 
+  'observe': files(
+    'contract/observe/activity_test.cpp',
+  ),
+
   'delayed': files(
     'contract/manual_clock_test.cpp',
     'contract/periodic_test.cpp',

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <climits>
 #include <ctime>
+#include <filch/detail/probe.hpp>
 
 namespace filch::detail {
 
@@ -19,13 +20,19 @@ bool futex_wait(Futex& word, std::uint32_t expected, std::chrono::steady_clock::
   if (since_boot < 0ns) return false;
   const timespec limit{.tv_sec = since_boot / 1s, .tv_nsec = (since_boot % 1s).count()};
   const timespec* timeout = deadline == std::chrono::steady_clock::time_point::max() ? nullptr : &limit;
+  count_activity(Counter::futex_waits);
   return syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, timeout, nullptr,
                  FUTEX_BITSET_MATCH_ANY) == 0 ||
          errno != ETIMEDOUT;
 }
 
-void futex_wake_one(Futex& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
-void futex_wake_all(Futex& word) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+static void futex_wake(Futex& word, int sleepers) {
+  count_activity(Counter::futex_wakes);
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, sleepers);
+}
+
+void futex_wake_one(Futex& word) { futex_wake(word, 1); }
+void futex_wake_all(Futex& word) { futex_wake(word, INT_MAX); }
 
 // Registering takes milliseconds once a process has several threads, so it is done when the library loads.
 // A child of fork() inherits the registration.
@@ -37,11 +44,15 @@ bool has_heavy_barrier() {
 [[maybe_unused]] static const bool registered_at_load = has_heavy_barrier();
 
 void heavy_barrier() {
+  count_activity(Counter::membarriers);
   // Once registered, it fails only while the kernel is short of memory.
   while (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) yield_cpu();
 }
 
-void yield_cpu() { sched_yield(); }
+void yield_cpu() {
+  count_activity(Counter::yields);
+  sched_yield();
+}
 
 bool Spin::again() {
   // The awaited thread may be queued behind this one on the same CPU.

@@ -1,6 +1,7 @@
 // The interface that all three pools share, over one way to submit a task.
 #pragma once
 
+#include <filch/activity.hpp>
 #include <filch/available_cores.hpp>
 #include <filch/detail/batch.hpp>
 #include <filch/future.hpp>
@@ -98,6 +99,7 @@ class ExecutorFront {
 
   [[nodiscard]] RunState state() const;
   [[nodiscard]] Stats stats() const;
+  [[nodiscard]] Activity activity() const;
 
   /// For filch itself.
   [[nodiscard]] PoolCore& core() const noexcept { return *core_; }

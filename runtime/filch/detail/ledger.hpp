@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <filch/activity.hpp>
 #include <filch/detail/sync.hpp>
 #include <filch/stats.hpp>
 
@@ -18,6 +19,14 @@ enum class Counter : std::uint8_t {
   rejected,
   started,  ///< A run began.
   stopped,  ///< A run ended.
+  // The rest are those of Activity.
+  steals,
+  failed_steals,
+  wakes,
+  futex_waits,
+  futex_wakes,
+  membarriers,
+  yields,
 };
 
 /// One worker's counters, or those that some outside threads share.
@@ -40,8 +49,8 @@ class alignas(128) Tally {
 
  private:
   friend class Ledger;
-  std::array<Atomic<std::uint64_t>, static_cast<std::size_t>(Counter::stopped) + 1> counts_{};
   bool is_shared_ = true;
+  std::array<Atomic<std::uint64_t>, static_cast<std::size_t>(Counter::yields) + 1> counts_{};
   Atomic<bool> is_leased_{false};
   Tally* next_ = nullptr;
 };
@@ -79,6 +88,7 @@ class Ledger {
 
   /// The counters, `queued` and `active`.
   [[nodiscard]] Stats stats() const noexcept;
+  [[nodiscard]] Activity activity() const noexcept;
 
  private:
   static void number_thread() noexcept;
