@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/allocations.hpp"
@@ -242,7 +243,7 @@ TEST_CASE("a projection to strings that throws leaves a permutation") {
   for (const int at : {1, 1000, 3000}) {
     std::vector<std::string> strings = input;
     std::atomic<int> calls{0};
-    const auto key = [&](const std::string& text) -> const std::string& {
+    const auto key = [&](const std::string& text) -> std::string_view {
       if (++calls == at) throw std::runtime_error("no key");
       return text;
     };
