@@ -11,7 +11,7 @@
 namespace {
 
 /// A weakened run ends at its first fault, so this costs nothing unless one goes unnoticed.
-constexpr std::uint64_t weakened_executions = 200'000;
+constexpr std::uint64_t weakened_times = 10;
 
 constexpr const char* step_names[] = {"load", "store", "update", "barrier", "wake"};
 
@@ -24,7 +24,8 @@ bool is_right(const model::Check& check, std::uint64_t times) {
 }
 
 bool notices(const model::Check& check, const model::Weakening& weakening) {
-  const model::Verdict verdict = model::explore(check.scenario, weakened_executions, &weakening);
+  const model::Verdict verdict =
+      model::explore(check.scenario, check.executions * weakened_times, &weakening);
   std::printf("  with a weaker %s in %s: %s after %ju\n", step_names[static_cast<int>(weakening.step)],
               weakening.function, verdict.fault != nullptr ? verdict.fault : "NOT NOTICED",
               std::uintmax_t{verdict.executions});

@@ -3,16 +3,17 @@ if get_option('b_sanitize') != 'none' or not cxx.has_header('relacy/relacy.hpp',
   subdir_done()
 endif
 
-# Each module as shipped, but for the two files that have stand-ins, in one unit with its checks.
+# Each module as shipped, in one unit with its checks, less the sorts and the two files that have stand-ins.
 # The checks reach into a deque to set it up, which would otherwise take thousands of steps.
 modelled = []
 foreach module, checks : {
-  'runtime': files('future_checks.cpp', 'parking_checks.cpp', 'unordered_queue.cpp',
-    '../../runtime/os/cores.cpp', '../../runtime/os/machine.cpp', '../../runtime/os/thread.cpp'),
-  'stealing': files('deque_checks.cpp', 'fork_join_checks.cpp', 'places_checks.cpp'),
+  'runtime': files('future_checks.cpp', 'parking_checks.cpp', 'unordered_queue.cpp'),
+  'stealing': files('algorithm_checks.cpp', 'deque_checks.cpp', 'fork_join_checks.cpp', 'places_checks.cpp'),
+  'scheduler': files('thread_pool_checks.cpp'),
+  'delayed': files('timer_checks.cpp'),
 }
-  shipped = run_command('find', '../..' / module, '-maxdepth', '1', '-name', '*.cpp',
-    '!', '-name', 'unordered_queue.cpp', check: true).stdout().split()
+  shipped = run_command('find', '../..' / module, '-name', '*.cpp', '!', '-path', '*/sort/*',
+    '!', '-name', 'sync.cpp', '!', '-name', 'unordered_queue.cpp', check: true).stdout().split()
   modelled += static_library('modelled_' + module, files(shipped), checks,
     include_directories: ['seam', module_includes],
     cpp_args: ['-fsanitize=thread', '-fno-access-control', cxx.get_supported_arguments('-Wno-subobject-linkage')],

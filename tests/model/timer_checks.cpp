@@ -1,0 +1,64 @@
+// A whole ScheduledThreadPoolExecutor.
+#include <filch/manual_clock.hpp>
+#include <filch/scheduled_thread_pool_executor.hpp>
+#include <memory>
+
+#include "check.hpp"
+
+namespace model::timers {
+
+using namespace filch;
+using namespace std::chrono_literals;
+
+void let_a_slow_timer_wait_for_the_next() {
+  ScheduledThreadPoolExecutor pool{{.core_threads = 2}};
+  for (int round = 0; round < 2; ++round) {
+    Latch started(2);
+    const auto meet = [&] { started.count_down(), started.wait(); };
+    const auto first = pool.schedule(choose(3) * 1ms, meet);
+    const auto second = pool.schedule(choose(3) * 1ms, meet);
+    first.wait(), second.wait();
+  }
+}
+
+const Check watched{"a worker that takes a timer leaves another to watch the next deadline",
+                    let_a_slow_timer_wait_for_the_next,
+                    1'000,
+                    {{"Parker::unpark", Step::wake}}};
+
+void cancel_a_periodic_task() {
+  ScheduledThreadPoolExecutor pool{{.core_threads = 2}};
+  auto owner = std::make_unique<int>(0);
+  Latch ran_twice(1);
+  PeriodicTask task = pool.schedule_with_fixed_delay(0ms, 1us, [&, &runs = *owner] {
+    if (++runs == 2) ran_twice.count_down();
+  });
+  ran_twice.wait();
+  for (unsigned steps = choose(16); steps != 0; --steps) yield();
+  task.cancel_and_wait();
+  expect(std::cmp_equal(task.runs(), *owner));
+  owner.reset();
+}
+
+const Check periodic{"each periodic run sees the one before, and none outlasts cancel_and_wait",
+                     cancel_a_periodic_task,
+                     1'000,
+                     {{"FutureState::mark_ready", Step::update}}};
+
+void move_a_manual_clock() {
+  ManualClock clock;
+  ScheduledThreadPoolExecutor pool{{.core_threads = 2, .clock = &clock}};
+  int first_runs = 0;
+  int second_runs = 0;
+  bool is_cancelled = false;
+  auto first = pool.schedule(1s, [&] { ++first_runs; });
+  const auto second = pool.schedule(2s, [&] { ++second_runs; });
+  in_parallel([&] { first.reschedule(0s), is_cancelled = second.cancel(); }, [&] { clock.advance(2s); });
+  clock.advance(0s);
+  expect(first_runs == 1 && second_runs == (is_cancelled ? 0 : 1));
+}
+
+const Check manual{"a manual clock waits for each run as timers are moved and cancelled", move_a_manual_clock,
+                   1'000};
+
+}  // namespace model::timers
