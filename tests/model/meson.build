@@ -3,7 +3,7 @@ if get_option('b_sanitize') != 'none' or not cxx.has_header('relacy/relacy.hpp',
   subdir_done()
 endif
 
-# Each module as shipped, in one unit with its checks, less the sorts and the two files that have stand-ins.
+# Each module as shipped, in one unit with its checks, less the sorts and what has a stand-in.
 # The checks reach into a deque to set it up, which would otherwise take thousands of steps.
 modelled = []
 foreach module, checks : {
@@ -13,7 +13,7 @@ foreach module, checks : {
   'delayed': files('timer_checks.cpp'),
 }
   shipped = run_command('find', '../..' / module, '-name', '*.cpp', '!', '-path', '*/sort/*',
-    '!', '-name', 'sync.cpp', '!', '-name', 'unordered_queue.cpp', check: true).stdout().split()
+    '!', '-path', '*/observe/*', '!', '-name', 'sync.cpp', '!', '-name', 'unordered_queue.cpp', check: true).stdout().split()
   modelled += static_library('modelled_' + module, files(shipped), checks,
     include_directories: ['seam', module_includes],
     cpp_args: ['-fsanitize=thread', '-fno-access-control', cxx.get_supported_arguments('-Wno-subobject-linkage')],

@@ -32,6 +32,12 @@ bool UnorderedQueue::try_pop(Task& task) {
   return true;
 }
 
+std::size_t UnorderedQueue::try_pop(Task* tasks, std::size_t most) {
+  std::size_t count = 0;
+  while (count < most && try_pop(tasks[count])) ++count;
+  return count;
+}
+
 std::size_t UnorderedQueue::size() const { return impl_->size.load(std::memory_order_relaxed); }
 
 }  // namespace filch::detail
