@@ -83,11 +83,24 @@ void ThreadSet::live(Member& member) noexcept {
   member.tally->flush();
   {
     const Lock lock(mutex_);
-    std::swap(member.thread, last_retired_);
     --alive_;
+    ++leaving_;
   }
+  retire(member.thread);
   pool_.settle();
-  member.thread.join();
+}
+
+// A thread leaves its handle only when it has nobody left to join, so joins never form a chain, which threads
+// could lengthen faster than it unwinds.
+void ThreadSet::retire(Thread& self) noexcept {
+  for (Thread earlier;; earlier.join()) {
+    const Lock lock(mutex_);
+    std::swap(earlier, last_retired_);
+    if (earlier.joinable()) continue;
+    last_retired_ = std::move(self);
+    --leaving_;
+    return;
+  }
 }
 
 bool ThreadSet::close() noexcept {
@@ -97,7 +110,7 @@ bool ThreadSet::close() noexcept {
 
 bool ThreadSet::claim_end() noexcept {
   const Lock lock(mutex_);
-  return is_closed() && starting_ + alive_ == 0 && !std::exchange(has_ended_, true);
+  return is_closed() && starting_ + alive_ + leaving_ == 0 && !std::exchange(has_ended_, true);
 }
 
 void ThreadSet::join() noexcept {

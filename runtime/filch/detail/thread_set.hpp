@@ -46,6 +46,7 @@ class ThreadSet {
   struct Member;
   void launch(Loop loop);
   void live(Member& member) noexcept;
+  void retire(Thread& self) noexcept;
 
   PoolCore& pool_;
   const ThreadFactory factory_;
@@ -56,6 +57,7 @@ class ThreadSet {
   mutable Mutex mutex_;
   std::uint64_t starting_ FILCH_GUARDED_BY(mutex_) = 0;
   std::uint64_t alive_ FILCH_GUARDED_BY(mutex_) = 0;
+  std::uint64_t leaving_ FILCH_GUARDED_BY(mutex_) = 0;
   std::uint64_t largest_ FILCH_GUARDED_BY(mutex_) = 0;
   bool has_ended_ FILCH_GUARDED_BY(mutex_) = false;
   std::string last_failure_ FILCH_GUARDED_BY(mutex_);
