@@ -177,7 +177,10 @@ void ThreadPoolCore::rescue_stranded() noexcept {
 
 std::size_t ThreadPoolCore::prestart_core_threads() {
   std::size_t started = 0;
-  while (is_running() && admission_.reserve_core_thread() && start_reserved_idle_thread()) ++started;
+  // With a short keep-alive, the first may time out before the last has started.
+  const auto core = static_cast<std::size_t>(admission_.limits().core);
+  while (started < core && is_running() && admission_.reserve_core_thread() && start_reserved_idle_thread())
+    ++started;
   rescue_stranded();
   return started;
 }
