@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <filch/detail/sort_partition.hpp>
 #include <filch/detail/sort_vector.hpp>
 #include <limits>
 
@@ -84,10 +83,6 @@ std::ptrdiff_t partition_slice(Signed* numbers, std::ptrdiff_t size, Ranking<Sig
     std::ptrdiff_t at = from_front ? unread.first : unread.last - lanes;
     const std::ptrdiff_t step = from_front ? lanes : -lanes;
     unread = from_front ? Slice{unread.first + block, unread.last} : Slice{unread.first, unread.last - block};
-    if (unread.size() > 3 * block) {
-      const Signed* const later = numbers + (from_front ? unread.first + block : unread.last - 2 * block);
-      sorting::prefetch(later, block);
-    }
 #pragma GCC unroll 4
     for (std::ptrdiff_t done = 0; done < block; done += lanes, at += step) {
       const auto bits = simd::LoadU(tag, numbers + at);

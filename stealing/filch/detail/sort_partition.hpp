@@ -28,15 +28,6 @@ std::ptrdiff_t sweep_partition(It first, std::ptrdiff_t size, Predicate goes_lef
   return split;
 }
 
-/// The processor's own prefetching falls behind when the reading switches from end to end. Forced inline,
-/// or GCC takes it for a function without effect and drops the call.
-template <class T>
-[[gnu::always_inline]] inline void prefetch(const T* first, std::size_t count) {
-  constexpr std::size_t line = 64;
-  const auto* bytes = reinterpret_cast<const char*>(first);
-  for (std::size_t offset = 0; offset < count * sizeof(T); offset += line) __builtin_prefetch(bytes + offset);
-}
-
 /// Sets bit i, for each i below `count`, if `test(i)`. `count` is at most 64.
 template <bool Unrolled, class Test>
 std::uint64_t bits_where(std::ptrdiff_t count, Test test) {
@@ -60,8 +51,7 @@ std::uint64_t bits_where(std::ptrdiff_t count, Test test) {
 template <class It, class Predicate>
 std::ptrdiff_t block_partition(It range, Slice front, Slice back, Predicate goes_left) {
   constexpr std::ptrdiff_t block = 64;
-  constexpr std::ptrdiff_t ahead = 3 * block;
-  constexpr bool streaming = PlainElements<It> && std::is_pointer_v<It>;
+  constexpr bool unrolled = PlainElements<It> && std::is_pointer_v<It>;
   const std::ptrdiff_t seam = front.size();
   const auto at = [&](std::ptrdiff_t i) {
     return range + (i < seam ? front.first + i : back.first + (i - seam));
@@ -77,23 +67,17 @@ std::ptrdiff_t block_partition(It range, Slice front, Slice back, Predicate goes
       const std::ptrdiff_t share = right_strays == 0 ? unseen.size() / 2 : unseen.size();
       const std::ptrdiff_t count = std::min(share, left < seam ? std::min(block, seam - left) : block);
       left_strays =
-          bits_where<streaming>(count, [&, up = at(left)](std::ptrdiff_t i) { return goes_left(up[i]); });
+          bits_where<unrolled>(count, [&, up = at(left)](std::ptrdiff_t i) { return goes_left(up[i]); });
       if (count > 0) left_strays ^= ~std::uint64_t{0} >> (block - count);
       unseen.first += count;
-      if constexpr (streaming) {
-        if (unseen.size() > ahead + block) sorting::prefetch(at(left + ahead), block);
-      }
     }
     if (right_strays == 0) {
       right = unseen.last - 1;
       const std::ptrdiff_t count =
           std::min(unseen.size(), right >= seam ? std::min(block, right + 1 - seam) : block);
-      right_strays = bits_where<streaming>(
+      right_strays = bits_where<unrolled>(
           count, [&, down = at(right)](std::ptrdiff_t i) { return goes_left(down[-i]); });
       unseen.last -= count;
-      if constexpr (streaming) {
-        if (unseen.size() > ahead + block) sorting::prefetch(at(right - ahead - block), block);
-      }
     }
     const It up = at(left);
     const It down = at(right);
