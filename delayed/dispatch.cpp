@@ -1,7 +1,7 @@
 // How a scheduled pool's workers find, wait for and run what is due.
 #include <memory>
 
-#include "polite_lock.hpp"
+#include <filch/detail/polite_lock.hpp>
 #include "scheduled_core.hpp"
 
 namespace filch::detail {

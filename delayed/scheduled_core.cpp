@@ -1,7 +1,7 @@
 // How timers enter a scheduled pool, move in it, and are withdrawn from it.
 #include "scheduled_core.hpp"
 
-#include "polite_lock.hpp"
+#include <filch/detail/polite_lock.hpp>
 
 namespace filch::detail {
 

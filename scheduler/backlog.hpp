@@ -1,57 +1,13 @@
-// Where a thread pool's tasks wait. A backlog only stores them; Admission knows the capacity.
+// The backlogs that only a ThreadPoolExecutor has.
 #pragma once
 
-#include <filch/detail/future_state.hpp>
-#include <filch/task.hpp>
+#include <filch/detail/backlog.hpp>
 #include <filch/work_queue.hpp>
 #include <memory>
-#include <vector>
 
 namespace filch::detail {
 
-/// Collects stale tasks under a lock, so that they can be destroyed outside it.
-class StaleTasks {
- public:
-  explicit StaleTasks(std::size_t most) { tasks_.reserve(most); }
-
-  /// Takes `task` if its future has been claimed and there is space.
-  bool take(Task& task) noexcept {
-    const FutureState* job = TaskAccess::job(task);
-    if (job == nullptr || !job->is_claimed() || tasks_.size() == tasks_.capacity()) return false;
-    tasks_.push_back(std::move(task));
-    return true;
-  }
-
-  [[nodiscard]] std::int64_t size() const noexcept { return std::ssize(tasks_); }
-
- private:
-  std::vector<Task> tasks_;
-};
-
-/// Safe for any number of threads. Moving its tasks must run no user code: see boxes.hpp.
-class Backlog {
- public:
-  virtual ~Backlog() = default;
-
-  /// Takes `task`, or throws and leaves it.
-  virtual void push(Task& task, int priority) = 0;
-
-  /// Fills the empty `task` with the one to run next; false if there is none.
-  virtual bool pop(Task& task) noexcept = 0;
-
-  /// The same for the one that `discard_oldest` drops.
-  virtual bool evict(Task& task) noexcept { return pop(task); }
-
-  /// Sequentially consistent with `push`.
-  [[nodiscard]] virtual bool is_empty() const noexcept { return size() == 0; }
-  [[nodiscard]] virtual std::int64_t size() const noexcept = 0;
-
-  /// Moves the stale tasks to `stale`, and keeps the others in order even if it throws.
-  virtual void sweep(StaleTasks& stale) = 0;
-};
-
 std::unique_ptr<Backlog> make_fifo_backlog();
-std::unique_ptr<Backlog> make_unordered_backlog();
 std::unique_ptr<Backlog> make_priority_backlog();
 std::unique_ptr<Backlog> make_custom_backlog(std::unique_ptr<CustomQueue> queue);
 

@@ -2,7 +2,7 @@
 #include <functional>
 
 #include "backlog.hpp"
-#include "polite_lock.hpp"
+#include <filch/detail/polite_lock.hpp>
 
 namespace filch::detail {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include "polite_lock.hpp"
+#include <filch/detail/polite_lock.hpp>
 
 namespace filch::detail {
 

@@ -80,9 +80,9 @@ void ForkJoinCore::drain(std::vector<Task>& tasks) {
 }
 
 void ForkJoinCore::take_queued(std::vector<Task>& tasks) {
-  while (inbox_.size() > 0) {
+  while (!inbox_.is_empty()) {
     make_room(tasks, 1);
-    if (Task task; inbox_.try_pop(task, 0)) {
+    if (Task task; inbox_.try_pop(task)) {
       tasks.push_back(std::move(task));
     } else {
       yield_cpu();
@@ -108,7 +108,7 @@ void ForkJoinCore::on_withdrawn(FutureState& job) noexcept {
       worker->release(haul);
     }
   }
-  if (job.was_cancelled()) inbox_.note_cancelled(is_stale);
+  if (job.was_cancelled()) inbox_.note_cancelled();
 }
 
 void ForkJoinCore::on_close() noexcept {

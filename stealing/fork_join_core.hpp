@@ -23,9 +23,9 @@ class ForkJoinCore final : public PoolCore, Places::Host {
   void check_accepts_caller() const;
 
   /// Runs a submitted task that was taken from the inbox or a deque.
-  void run(Task& task) noexcept {
+  void run(Task& task, Availability* worker = nullptr) noexcept {
     unpack(task);
-    PoolCore::run(task);
+    PoolCore::run(task, worker);
   }
 
   [[nodiscard]] const ForkJoinOptions& options() const noexcept { return options_; }
@@ -46,7 +46,7 @@ class ForkJoinCore final : public PoolCore, Places::Host {
   void on_withdrawn(FutureState& job) noexcept override;
   [[nodiscard]] bool is_drained() const noexcept override;
 
-  [[nodiscard]] bool has_work() const noexcept override { return roster_.has_work() || inbox_.size() > 0; }
+  [[nodiscard]] bool has_work() const noexcept override { return roster_.has_work() || !inbox_.is_empty(); }
   bool start_worker() noexcept override;
   void wake(Parker& sleeper) noexcept override;
 

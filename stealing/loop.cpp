@@ -129,7 +129,7 @@ void Piece::resize_chunk() noexcept {
   if (loop_.cost_ == CallCost::unknown)
     chunk = std::max<std::uint64_t>(chunk, std::min(next_ - begin_, left) / 4);
   chunk_ = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(chunk, 1, largest_chunk_));
-  is_brief_ = chunk_ == largest_chunk_ && took <= chunk_nanoseconds / fastest_growth;
+  is_brief_ = chunk_ == largest_chunk_ && took <= chunk_nanoseconds / least_chunks;
 }
 
 Chunk Piece::next() noexcept {

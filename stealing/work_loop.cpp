@@ -1,6 +1,7 @@
 #include "work_loop.hpp"
 
 #include <algorithm>
+#include <filch/detail/poll_pacer.hpp>
 
 #include "fork_join_core.hpp"
 #include "thief.hpp"
@@ -19,7 +20,7 @@ constexpr std::chrono::nanoseconds count_interval = 8us;
 /// The tasks from its own deque that a worker runs before it looks at what has come from outside.
 constexpr std::size_t local_budget = 64;
 
-class WorkLoop {
+class WorkLoop final : Availability {
  public:
   explicit WorkLoop(Worker& worker) noexcept
       : worker_(worker), pool_(worker.pool()), places_(pool_.places()) {}
@@ -29,8 +30,7 @@ class WorkLoop {
       while (search()) {
         while (!places_.is_crowded() && run_queued()) {
         }
-        places_.start_searching();
-        is_searching_ = true;
+        start_searching();
       }
     } while (sleep());
   }
@@ -39,7 +39,9 @@ class WorkLoop {
   /// Runs the first thing that it finds; false if there was nothing, or the pool is crowded.
   bool search() noexcept {
     Thief thief(worker_, nullptr);
-    Spin spin(patience_);
+    const std::chrono::nanoseconds pause = poll_pacer_.pause_after(std::exchange(streak_, 0));
+    Spin spin(patience_ + pause);
+    std::chrono::nanoseconds next_poll = pause;
     std::chrono::nanoseconds next_count{};
     do {
       // Outside callers write the count of places on every call, so a searcher seldom reads it.
@@ -47,7 +49,10 @@ class WorkLoop {
         if (places_.is_crowded()) return false;
         next_count += count_interval;
       }
-      if (run_queued()) return true;
+      if (spin.elapsed() >= next_poll) {
+        if (run_queued()) return true;
+        next_poll = spin.elapsed() + pause;
+      }
       if (thief.try_steal(spin.elapsed())) return run_haul(thief);
     } while (spin.again() || thief.is_waiting());
     return false;
@@ -73,10 +78,10 @@ class WorkLoop {
 
   bool run_submitted() noexcept {
     Task task;
-    if (pool_.inbox().looks_empty() || places_.is_crowded() || !pool_.inbox().try_pop(task, lane_))
-      return false;
+    if (pool_.inbox().is_empty() || places_.is_crowded() || !pool_.inbox().try_pop(task)) return false;
     stop_searching();
-    pool_.run(task);
+    ++streak_;
+    pool_.run(task, this);
     return true;
   }
 
@@ -84,6 +89,15 @@ class WorkLoop {
     stop_searching();
     thief.run(pool_.options().async_mode ? 0 : local_budget);
     return true;
+  }
+
+  // Searching from before a future is ready keeps its reader's next submission from waking another worker.
+  void on_available() noexcept override {
+    if (streak_ == 1) start_searching();
+  }
+
+  void start_searching() noexcept {
+    if (!std::exchange(is_searching_, true)) places_.start_searching();
   }
 
   void stop_searching() noexcept {
@@ -104,7 +118,8 @@ class WorkLoop {
   ForkJoinCore& pool_;
   Places& places_;
   Places::Bed bed_;
-  const std::size_t lane_ = pool_.inbox().next_lane();
+  PollPacer poll_pacer_;
+  std::uint64_t streak_ = 0;  // Tasks from the inbox since the last search.
   std::chrono::nanoseconds patience_ = most_patience;
   std::size_t rounds_ = 0;
   bool is_searching_ = true;

@@ -48,7 +48,7 @@ const Check submitted{
     "two submissions get two workers, and wait_idle returns after them",
     submit_and_wait_on_a_latch,
     1'500,
-    {{"Inbox::try_push", Step::update, std::memory_order_release}, {"LifeCycle::signal", Step::wake}}};
+    {{"UnorderedBacklog::push", Step::update, std::memory_order_release}, {"LifeCycle::signal", Step::wake}}};
 
 void block_until_the_next_task_runs() {
   Latch ran;

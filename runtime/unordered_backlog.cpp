@@ -2,8 +2,8 @@
 #include <filch/detail/ledger.hpp>
 #include <filch/detail/unordered_queue.hpp>
 
-#include "backlog.hpp"
-#include "polite_lock.hpp"
+#include <filch/detail/backlog.hpp>
+#include <filch/detail/polite_lock.hpp>
 
 namespace filch::detail {
 namespace {
