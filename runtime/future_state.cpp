@@ -139,7 +139,8 @@ void FutureState::run_unpooled(const std::stop_token& stop) noexcept {
 
 void FutureState::set_error(std::exception_ptr error, bool pool_is_stopping) noexcept {
   if (!error) return;
-  const bool obeyed = (pool_is_stopping || (word_.load() & stop_requested) != 0) && is_cancellation(error);
+  const bool obeyed = (pool_is_stopping || (word_.load() & stop_requested) != 0 || is_stop_coming()) &&
+                      is_cancellation(error);
   word_.fetch_or(obeyed ? cancelled : failed);
   error_ = std::move(error);
 }

@@ -140,6 +140,8 @@ class FutureState : public RefCounted {
   virtual void discard_value() noexcept {}
   /// Triggers the running body's stop token.
   virtual void request_stop() noexcept {}
+  /// Whether a stop request is on its way here, which the body may have seen at its source.
+  [[nodiscard]] virtual bool is_stop_coming() const noexcept { return false; }
   /// Tells `waiter` which other states this one waits for.
   virtual void trace(Waiter& /*waiter*/) {}
 

@@ -75,11 +75,13 @@ template <class F>
 class StoppableJob final : public Job<F> {
  public:
   template <class G>
-  StoppableJob(G&& f, const std::stop_token& stop) : Job<F>(std::in_place, std::forward<G>(f)) {
+  StoppableJob(G&& f, const std::stop_token& stop) : Job<F>(std::in_place, std::forward<G>(f)), token_(stop) {
     link_.emplace(stop, Cancel{this});
   }
 
  private:
+  [[nodiscard]] bool is_stop_coming() const noexcept override { return token_.stop_requested(); }
+
   struct Cancel {
     FutureState* state;
     // The destructor waits for this call, so the memory is there even when the last reference is not.
@@ -87,6 +89,7 @@ class StoppableJob final : public Job<F> {
       if (state->try_retain()) Ref<FutureState>::adopt(state)->cancel();
     }
   };
+  const std::stop_token token_;
   std::optional<std::stop_callback<Cancel>> link_;
 };
 
