@@ -8,7 +8,8 @@ TEST_CASE("cancelling a queued task destroys it at once, and it never starts") {
   for_each_pool([](Rig& rig) {
     Stall stall(*rig.pool, rig.threads);
     bool is_destroyed = false;
-    auto future = rig.pool->submit([capture = on_destruction([&] { is_destroyed = true; })] { never_runs(); });
+    auto future =
+        rig.pool->submit([capture = on_destruction([&] { is_destroyed = true; })] { never_runs(); });
     CHECK(future.cancel());
     CHECK(is_destroyed);
     CHECK_FALSE(future.cancel());
@@ -93,6 +94,24 @@ TEST_CASE("the submitter's stop token cancels a task before, while it is queued,
     source.request_stop();
     CHECK_THROWS_AS(queued.get(), filch::Cancelled);
     CHECK(rig.pool->stats().cancelled == 3);
+  });
+}
+
+TEST_CASE("a body that obeys the submitter's token before the request reaches its task has not failed") {
+  for_each_pool([](Rig& rig) {
+    const std::stop_source source;
+    std::latch started(1);
+    const auto hold_request_up = [&] { rig.pool->wait_idle(); };
+    const std::stop_callback first(source.get_token(), hold_request_up);
+    rig.pool->execute({.stop = source.get_token()}, [&] {
+      started.count_down();
+      spin_until([&] { return source.stop_requested(); });
+      throw filch::Cancelled();
+    });
+    const std::stop_callback last(source.get_token(), hold_request_up);
+    started.wait();
+    std::stop_source(source).request_stop();
+    CHECK(rig.reported().empty());
   });
 }
 

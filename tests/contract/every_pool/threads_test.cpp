@@ -52,7 +52,8 @@ TEST_CASE("a thread's name is cut to 15 bytes, keeping its number and whole char
                                                     {"a-very-long-pool-name-123", "a-very-long-123"},
                                                     {"a name without a number", "a name without "},
                                                     {"ääääääääää-1", "ääääää-1"}};
-  for (const auto& names : cases) on_thread({.name = names.first}, [&] { CHECK(own_name() == names.second); });
+  for (const auto& names : cases)
+    on_thread({.name = names.first}, [&] { CHECK(own_name() == names.second); });
 }
 
 TEST_CASE("a thread gets its stack size, CPU set and nice value, and its creator's signal mask") {
@@ -72,7 +73,9 @@ TEST_CASE("a thread gets its stack size, CPU set and nice value, and its creator
 }
 
 TEST_CASE("a bad ThreadSpec is refused by name, and the body never runs") {
-  const auto refusal = [](const filch::ThreadSpec& spec) { return message_of([&] { on_thread(spec, never_runs); }); };
+  const auto refusal = [](const filch::ThreadSpec& spec) {
+    return message_of([&] { on_thread(spec, never_runs); });
+  };
   CHECK(refusal({.stack_size = 1}).starts_with("filch: stack_size = 1:"));
   CHECK(refusal({.cpus = {-1}}).starts_with("filch: cpus = -1:"));
   CHECK(refusal({.nice = 20}).starts_with("filch: nice = 20:"));
@@ -95,7 +98,8 @@ TEST_CASE("a Thread joins when it is destroyed or assigned to") {
 TEST_CASE("a pool's threads start on demand, come from its factory and are named after it") {
   for_each_pool([](Rig& rig) {
     std::atomic<int> starts = 0;
-    rig.remake({.name = "a-very-long-pool-name", .thread_factory = [&](const filch::ThreadSpec& spec, filch::Task body) {
+    rig.remake({.name = "a-very-long-pool-name",
+                .thread_factory = [&](const filch::ThreadSpec& spec, filch::Task body) {
                   ++starts;
                   return filch::Thread{spec, std::move(body)};
                 }});
@@ -104,6 +108,12 @@ TEST_CASE("a pool's threads start on demand, come from its factory and are named
     rig.pool.reset();
     CHECK(starts >= 1);
   });
+}
+
+TEST_CASE("prestarting ends although core threads time out at once") {
+  filch::ThreadPoolExecutor pool{
+      {.core_threads = 64, .keep_alive = std::chrono::nanoseconds(1), .core_threads_time_out = true}};
+  CHECK(pool.prestart_core_threads() == 64);
 }
 
 TEST_CASE("a pool's threads get the signal mask and CPUs of its construction, whoever submits") {
