@@ -83,3 +83,5 @@ endforeach
 
 subdir('model')
 subdir('adoption')
+subdir('process')
+subdir('stress')

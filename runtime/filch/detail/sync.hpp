@@ -5,10 +5,15 @@
 #include <chrono>
 #include <cstdint>
 
+// The stress build names an atomic that pauses at random.
+#ifndef FILCH_ATOMIC
+#define FILCH_ATOMIC std::atomic
+#endif
+
 namespace filch::detail {
 
 template <class T>
-using Atomic = std::atomic<T>;
+using Atomic = FILCH_ATOMIC<T>;
 
 using Futex = Atomic<std::uint32_t>;
 
