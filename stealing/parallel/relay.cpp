@@ -7,11 +7,16 @@
 namespace filch::detail {
 namespace {
 
+/// A second thread doubles the passes over its share, and moves it between caches. Below this, that is a
+/// loss.
+constexpr std::chrono::microseconds brief_relay{10};
+
 class RelayRace {
  public:
-  RelayRace(Relay& work, std::uint64_t leaves) : work_(work), runs_(leaves + 1) {
+  RelayRace(Relay& work, std::uint64_t first, std::uint64_t leaves)
+      : work_(work), runs_(leaves + 1), front_(first) {
     // Relaxed: the loop publishes it.
-    runs_[0].state.store(has_prefix, std::memory_order_relaxed);
+    runs_[first].state.store(has_prefix, std::memory_order_relaxed);
   }
 
   /// Takes runs from the front. It never waits for a prefix, but comes back to a run once that has one.
@@ -91,9 +96,17 @@ class RelayRace {
 
 }  // namespace
 
-void Relay::run(std::uint64_t leaves, const std::stop_token& stop) {
-  RelayRace race(*this, leaves);
-  for_each_piece(leaves, {.stop = stop}, CallCost::none, [&](Piece& piece) { race.take_part(piece); });
+void Relay::run(std::uint64_t leaves, const std::stop_token& stop, bool may_be_brief) {
+  std::uint64_t done = 0;
+  if (may_be_brief && leaves != 0 && !stop.stop_requested()) {
+    const auto start = std::chrono::steady_clock::now();
+    complete({0, ++done});
+    const auto took = std::chrono::steady_clock::now() - start;
+    if (done == leaves) return;
+    if (took * leaves < brief_relay && !stop.stop_requested()) return complete({done, leaves});
+  }
+  RelayRace race(*this, done, leaves);
+  for_each_piece(leaves - done, {.stop = stop}, CallCost::none, [&](Piece& piece) { race.take_part(piece); });
   race.finish_leftovers(stop);
 }
 

@@ -32,6 +32,26 @@ TEST_CASE("the scans equal the standard ones, in left-to-right order, also in pl
   });
 }
 
+TEST_CASE("the scans of integers, and of doubles that add exactly, equal the standard ones") {
+  const auto check = [](auto values) {
+    auto expected = values;
+    auto sums = values;
+    std::inclusive_scan(values.begin(), values.end(), expected.begin());
+    filch::parallel_inclusive_scan(values, sums.begin(), std::plus{});
+    CHECK(sums == expected);
+    const typename decltype(values)::value_type init = 7;
+    std::exclusive_scan(values.begin(), values.end(), expected.begin(), init);
+    filch::parallel_exclusive_scan(values, values.begin(), init, std::plus{});
+    CHECK(values == expected);
+  };
+  test::on_each_input([&](const auto& numbers) {
+    check(numbers);
+    std::vector<double> whole;
+    for (const std::uint64_t number : numbers) whole.push_back(static_cast<double>(number % 1000));
+    check(whole);
+  });
+}
+
 /// Adds, and holds up the caller's first leaf until another thread has had to do without a prefix.
 template <class T>
 struct ForcingPlus {

@@ -15,8 +15,8 @@
 namespace test {
 
 /// Empty, tiny and odd lengths, and those around the sizes at which an algorithm changes its ways.
-inline constexpr std::array<std::size_t, 14> lengths{0,   1,   2,    3,    7,    64,     127,
-                                                     128, 129, 1000, 4097, 8191, 32'769, 70'001};
+inline constexpr std::array<std::size_t, 14> lengths{0,   1,   2,    3,    7,    64,     256,
+                                                     257, 511, 1000, 4097, 8193, 32'769, 70'001};
 
 /// Calls `check` inside pools of 1, 2, 3 and 8 threads.
 inline void on_each_pool(const std::function<void()>& check) {

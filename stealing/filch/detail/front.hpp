@@ -8,6 +8,8 @@ namespace filch::detail {
 /// Makes a loop run from front to back: a thread trades each chunk for the lowest unclaimed one of that size.
 class alignas(64) Front {
  public:
+  explicit Front(std::uint64_t first = 0) noexcept : next_(first) {}
+
   Chunk trade(Chunk chunk) noexcept {
     const std::uint64_t size = chunk.end - chunk.begin;
     // Relaxed: it only divides numbers.
@@ -16,7 +18,7 @@ class alignas(64) Front {
   }
 
  private:
-  Atomic<std::uint64_t> next_{0};
+  Atomic<std::uint64_t> next_;
 };
 
 }  // namespace filch::detail

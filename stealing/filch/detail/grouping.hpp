@@ -28,6 +28,9 @@ concept Truncates = std::floating_point<std::remove_cvref_t<From>> && std::integ
 /// Consecutive runs of equal size, but for the last, that cover `count` elements.
 class Leaves {
  public:
+  /// The size of a reduction's leaves in a range of a few thousand elements.
+  static constexpr std::uint64_t short_size = 8;
+
   /// For a reduction. The size is the grain, or else follows from `count` alone: leaves are single elements
   /// in a short range, where each may be dear, and long enough to vectorise in a long one.
   static Leaves of_tree(std::uint64_t count, Count grain);
@@ -63,18 +66,20 @@ template <class T, class Element, class Op>
 [[gnu::always_inline]] inline T fold(T sum, std::uint64_t begin, std::uint64_t end, const Element& element,
                                      const Op& op) {
   std::uint64_t i = begin;
+  std::uint64_t left = end - begin;
   // A compiler may not regroup floating point, so one long chain would leave the adders idle.
   if constexpr (std::floating_point<T> && std::is_arithmetic_v<std::remove_cvref_t<decltype(element(i))>>) {
     const auto pair = [&](std::uint64_t first) {
-      T left = static_cast<T>(element(first));
-      return combined<T>(op, std::move(left), static_cast<T>(element(first + 1)));
+      T value = static_cast<T>(element(first));
+      return combined<T>(op, std::move(value), static_cast<T>(element(first + 1)));
     };
-    for (; end - i >= 4; i += 4) {
-      T left = pair(i);
-      sum = combined<T>(op, std::move(sum), combined<T>(op, std::move(left), pair(i + 2)));
+    for (std::uint64_t fours = left / 4; fours != 0; --fours, i += 4) {
+      T front = pair(i);
+      sum = combined<T>(op, std::move(sum), combined<T>(op, std::move(front), pair(i + 2)));
     }
+    left %= 4;
   }
-  for (; i < end; ++i) sum = combined<T>(op, std::move(sum), element(i));
+  for (; left != 0; --left, ++i) sum = combined<T>(op, std::move(sum), element(i));
   return sum;
 }
 

@@ -11,7 +11,9 @@ namespace filch::detail {
 class Relay {
  public:
   /// Does the work on `leaves` leaves, in parallel. Throws the first failure, or Cancelled.
-  void run(std::uint64_t leaves, const std::stop_token& stop);
+  /// `may_be_brief` says that the first leaf's time foretells the others', and may show them too quick to
+  /// share.
+  void run(std::uint64_t leaves, const std::stop_token& stop, bool may_be_brief = false);
 
   /// Does everything at once, given the first leaf's prefix, and sets the prefix of the leaf after the last.
   virtual void complete(Chunk leaves) = 0;

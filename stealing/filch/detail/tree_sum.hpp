@@ -27,6 +27,23 @@ class TreeSum {
     subtrees_.push_back({std::move(value)});
   }
 
+  /// Adds the next leaves, up to before the one numbered `end`, whose values `leaf(number)` gives.
+  template <class Leaf, class Op>
+  [[gnu::always_inline]] void add_leaves(std::uint64_t end, const Leaf& leaf, const Op& op) {
+    while (end_ < end) {
+      // Whole subtrees of numbers are made in registers.
+      if constexpr (std::is_arithmetic_v<T>) {
+        for (std::uint64_t first = end_; first % batch == 0 && end - first >= batch; first += batch) {
+          T values[batch];
+          for (std::uint64_t i = 0; i < batch; ++i) values[i] = leaf(first + i);
+          add(root_of<batch>(values, op), batch, op);
+        }
+        if (end_ == end) return;
+      }
+      add(leaf(end_), 1, op);
+    }
+  }
+
   /// Adds the stretch that follows.
   template <class Op>
   void append(TreeSum&& next, const Op& op) {
@@ -47,6 +64,17 @@ class TreeSum {
   }
 
  private:
+  static constexpr std::uint64_t batch = 8;
+
+  template <std::uint64_t Size, class Op>
+  [[gnu::always_inline]] static T root_of(const T* values, const Op& op) {
+    if constexpr (Size == 1) {
+      return *values;
+    } else {
+      return combined<T>(op, root_of<Size / 2>(values, op), root_of<Size / 2>(values + Size / 2, op));
+    }
+  }
+
   struct Subtree {
     T value;
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filch/detail/front.hpp>
 #include <filch/detail/ranges.hpp>
 #include <filch/parallel/for.hpp>
@@ -24,14 +25,13 @@ template <detail::RandomAccessRange R, class Pred>
       std::uint64_t best = found.load();
       if (best != count) continue;
       chunk = front.trade(chunk);
-#pragma GCC unroll 4
-      for (; chunk.begin != chunk.end; ++chunk.begin) {
-        if (matches(detail::at(first, chunk.begin))) [[unlikely]] {
-          break;
-        }
-      }
-      if (!chunk) continue;
-      while (chunk.begin < best && !found.compare_exchange_weak(best, chunk.begin)) {
+      const auto end = detail::advanced(first, chunk.end);
+      const auto match = std::find_if(detail::advanced(first, chunk.begin), end, [&](auto&& element) {
+        return static_cast<bool>(matches(std::forward<decltype(element)>(element)));
+      });
+      if (match == end) continue;
+      const auto index = static_cast<std::uint64_t>(match - first);
+      while (index < best && !found.compare_exchange_weak(best, index)) {
       }
     }
   });

@@ -34,9 +34,18 @@ T reduce(std::uint64_t count, T identity, const Extend& extend, const Op& op, co
   }
   const auto add = [&](TreeSum<T>& tree, Chunk chunk) {
     Local<Extend> body = extend;
-    const Leaves local = leaves;
-    for (std::uint64_t leaf = chunk.begin; leaf < chunk.end; ++leaf)
-      tree.add(body(T(identity), local.begin(leaf), local.end(leaf)), 1, op);
+    Local<T> start = identity;
+    const auto add_full_leaves = [&](auto size) {
+      const auto leaf = [&](std::uint64_t i) { return body(T(start), i * size, i * size + size); };
+      tree.add_leaves(chunk.end - (chunk.end == leaves.count() ? 1 : 0), leaf, op);
+    };
+    // A loop over a short leaf costs more than the leaf's additions, unless the compiler knows its length.
+    if (std::is_arithmetic_v<T> && leaves.size() == Leaves::short_size) {
+      add_full_leaves(std::integral_constant<std::uint64_t, Leaves::short_size>());
+    } else {
+      add_full_leaves(leaves.size());
+    }
+    if (chunk.end == leaves.count()) tree.add(body(T(start), leaves.begin(chunk.end - 1), count), 1, op);
   };
   return sum_pieces<TreeSum<T>>(
              leaves.count(), options.stop, CallCost::none,
@@ -77,7 +86,9 @@ T parallel_reduce(First first, Last last, T identity, const Map& map, const Comb
   using Mapped = std::invoke_result_t<const Map&, std::common_type_t<First, Last>>;
   using Element =
       std::conditional_t<std::is_arithmetic_v<std::decay_t<Mapped>>, std::decay_t<Mapped>, Mapped>;
-  const auto element = [range, &map](std::uint64_t i) -> Element { return map(range.slice(i, i).begin()); };
+  const auto element = [range, held = detail::Held<Map>{map}](std::uint64_t i) -> Element {
+    return held.f(range.slice(i, i).begin());
+  };
   return detail::reduce_elements(range.size(), std::move(identity), element, combine, options);
 }
 
@@ -86,8 +97,9 @@ template <Index I, std::copyable T, class Body, Combiner<T> Combine>
   requires std::invocable<const Body&, Blocked<I>, T>
 T parallel_reduce(Blocked<I> range, T identity, const Body& body, const Combine& combine,
                   const LoopOptions& options = {}) {
-  const auto extend = [range, &body](T sum, std::uint64_t begin, std::uint64_t end) {
-    return detail::add_block(body, range.slice(begin, end), std::move(sum));
+  const auto extend = [range, held = detail::Held<Body>{body}](T sum, std::uint64_t begin,
+                                                               std::uint64_t end) {
+    return detail::add_block(held.f, range.slice(begin, end), std::move(sum));
   };
   return detail::reduce(range.size(), std::move(identity), extend, combine, options,
                         detail::CallCost::unknown);

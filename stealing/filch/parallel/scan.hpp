@@ -1,5 +1,5 @@
 // Prefix sums. `op` must be associative and need not be commutative. Results have the same bits on every run
-// and for every thread count, at the price of about two calls of `op` an element.
+// and for every thread count, at the price of two to three calls of `op` an element.
 #pragma once
 
 #include <concepts>
@@ -7,6 +7,7 @@
 #include <filch/detail/ranges.hpp>
 #include <filch/detail/relay.hpp>
 #include <filch/parallel/for.hpp>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -26,9 +27,13 @@ class Scan final : public Relay {
     if (!prefixes_[leaves.begin]) prefixes_[++leaves.begin] = write_local_sums(0);
     T prefix = *prefixes_[leaves.begin];
     if (!leaves) return;
-    for (std::uint64_t leaf = leaves.begin; leaf != leaves.end; ++leaf) {
-      T sum = write_sums(leaf, prefix);
-      prefix = combined<T>(op_, std::move(prefix), std::move(sum));
+    if constexpr (is_exact) {
+      prefix = write_running_sums(leaves_.begin(leaves.begin), leaves_.end(leaves.end - 1), prefix);
+    } else {
+      for (std::uint64_t leaf = leaves.begin; leaf != leaves.end; ++leaf) {
+        T sum = write_sums(leaf, prefix);
+        prefix = combined<T>(op_, std::move(prefix), std::move(sum));
+      }
     }
     prefixes_[leaves.end] = std::move(prefix);
   }
@@ -65,6 +70,10 @@ class Scan final : public Relay {
   }
 
  private:
+  /// Whether the grouping cannot show in the result.
+  static constexpr bool is_exact =
+      std::integral<T> && (std::same_as<Op, std::plus<>> || std::same_as<Op, std::plus<T>>);
+
   /// If not, the second pass reads the input again.
   static constexpr bool output_holds_sums = std::same_as<std::iter_reference_t<Out>, T&>;
 
@@ -78,8 +87,22 @@ class Scan final : public Relay {
     T sum = static_cast<T>(at(in, i));
     if constexpr (is_inclusive) emit(i, sum);
     const std::uint64_t end = leaves_.end(leaf);
+    ++i;
+    // Two at a step halves the chain of additions that wait for each other.
+    if constexpr (std::floating_point<T>) {
+#pragma GCC unroll 2
+      for (; i + 1 < end; i += 2) {
+        const T first = static_cast<T>(at(in, i));
+        const T pair = combined<T>(op, T(first), static_cast<T>(at(in, i + 1)));
+        const T middle = combined<T>(op, T(sum), T(first));
+        const T next = combined<T>(op, T(sum), T(pair));
+        emit(i, is_inclusive ? middle : sum);
+        emit(i + 1, is_inclusive ? next : middle);
+        sum = next;
+      }
+    }
 #pragma GCC unroll 4
-    for (++i; i < end; ++i) {
+    for (; i < end; ++i) {
       if constexpr (is_inclusive) {
         sum = combined<T>(op, std::move(sum), at(in, i));
         emit(i, sum);
@@ -88,6 +111,18 @@ class Scan final : public Relay {
         emit(i, sum);
         sum = std::move(next);
       }
+    }
+    return sum;
+  }
+
+  T write_running_sums(std::uint64_t begin, std::uint64_t end, T sum) const {
+    const In in = in_;
+    const Out out = out_;
+#pragma GCC unroll 8
+    for (std::uint64_t i = begin; i < end; ++i) {
+      const T next = combined<T>(op_, T(sum), static_cast<T>(at(in, i)));
+      store(out, i, is_inclusive ? next : sum);
+      sum = next;
     }
     return sum;
   }
@@ -119,8 +154,9 @@ Out scan(R& range, Out out, std::optional<T> init, const Op& op, const LoopOptio
   if constexpr (check_output<Out>()) {
     const std::uint64_t count = length_of(range);
     const Leaves leaves = Leaves::of_chain(count, options.grain);
+    const bool may_be_brief = SmallValue<T> && std::contiguous_iterator<IteratorOf<R>> && count <= 32'768;
     Scan<T, is_inclusive, IteratorOf<R>, Out, Op>(std::ranges::begin(range), out, op, leaves, std::move(init))
-        .run(leaves.count(), options.stop);
+        .run(leaves.count(), options.stop, may_be_brief);
     out = advanced(out, count);
   }
   return out;
