@@ -9,6 +9,9 @@ families = [
   # Loops, reductions, pipelines and graphs
   'loops',
   'kernels',
+  'folds',
+  'flows',
+  'sizes',
 
   # Sorting
   'sorting',
