@@ -4,6 +4,9 @@ examples = [
   'word_count',
 
   # Algorithms
+  'checksum',
+  'knight_search',
+  'mandelbrot',
 
   # Thread pool
   'request_server',
