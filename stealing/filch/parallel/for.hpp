@@ -39,6 +39,14 @@ void parallel_for(First first, Last last, const F& f, const LoopOptions& options
   });
 }
 
+/// Explains a common mistake.
+template <Index First, Index Last, class F, class I = std::common_type_t<First, Last>>
+  requires(!std::invocable<const F&, I> && std::invocable<F&, I>)
+void parallel_for(First, Last, const F&, const LoopOptions& = {}) {
+  static_assert(std::invocable<const F&, I>,
+                "filch::parallel_for: threads share the body, so it cannot be mutable; see filch::PerThread");
+}
+
 /// Calls `f(block)` for blocks that together cover `range`, in parallel. With a grain, each block but the
 /// last has exactly that size.
 template <Index I, class F>
