@@ -1,5 +1,6 @@
-// The calling thread's floating-point mode and stack.
+// The calling thread's floating-point mode and stack, and advice about memory.
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <cfenv>
 #include <filch/detail/float_mode.hpp>
@@ -16,6 +17,9 @@ FloatMode FloatMode::current() noexcept {
 }
 
 void FloatMode::apply() const noexcept { fesetmode(reinterpret_cast<const femode_t*>(&bits_)); }
+
+void os::use_huge_pages(void* pages, std::size_t bytes) noexcept { madvise(pages, bytes, MADV_HUGEPAGE); }
+void os::give_back_pages(void* pages, std::size_t bytes) noexcept { madvise(pages, bytes, MADV_DONTNEED); }
 
 os::AddressRange os::stack_below(const void* frame) noexcept {
   static thread_local const AddressRange whole = [] {

@@ -1,6 +1,5 @@
-#include <sys/mman.h>
-
 #include <cstddef>
+#include <filch/detail/os.hpp>
 #include <filch/detail/sort_buffer.hpp>
 #include <memory>
 #include <span>
@@ -21,11 +20,9 @@ std::span<std::byte> huge_pages_of(void* memory, std::size_t bytes) {
 
 }  // namespace
 
-// A refusal of either piece of advice costs only time.
-
 void prefer_huge_pages(void* memory, std::size_t bytes) noexcept {
   const std::span pages = huge_pages_of(memory, bytes);
-  if (!pages.empty()) madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
+  if (!pages.empty()) os::use_huge_pages(pages.data(), pages.size());
 }
 
 void discard_pages(void* memory, std::size_t bytes) noexcept {
@@ -37,7 +34,7 @@ void discard_pages(void* memory, std::size_t bytes) noexcept {
   blocks.for_each(control, [&](std::size_t block) {
     constexpr auto unit = static_cast<std::ptrdiff_t>(huge_page);
     const Slice part = blocks[block];
-    madvise(pages.data() + part.first * unit, static_cast<std::size_t>(part.size() * unit), MADV_DONTNEED);
+    os::give_back_pages(pages.data() + part.first * unit, static_cast<std::size_t>(part.size() * unit));
   });
 }
 

@@ -34,6 +34,11 @@ struct AddressRange {
 /// Where the calling thread's frames deeper than `frame` lie; empty if `frame` is on some other stack.
 AddressRange stack_below(const void* frame) noexcept;
 
+/// Advice about whole pages of the caller's. A refusal costs only time. Pages that are given back lose their
+/// contents.
+void use_huge_pages(void* pages, std::size_t bytes) noexcept;
+void give_back_pages(void* pages, std::size_t bytes) noexcept;
+
 /// Rises by one in the child of every fork().
 extern constinit std::uint32_t fork_generation;
 
