@@ -14,9 +14,9 @@ namespace {
 // A shared cell costs its owner a lock, and a private one may cost a thief a heavy barrier. So the reserve
 // jumps up when a thief has needed the barrier, and halves whenever the owner has taken back many cells in a
 // row.
-constexpr std::uint32_t least_reserve = 1;
-constexpr std::uint32_t most_reserve = 32;
-constexpr std::uint32_t unstolen_per_halving = 32;
+constexpr std::uint8_t least_reserve = 1;
+constexpr std::uint8_t most_reserve = 32;
+constexpr std::uint8_t unstolen_per_halving = 32;
 
 // Bounds on the cells that one step looks at under the lock.
 constexpr std::size_t most_retracted = 64;
@@ -68,6 +68,7 @@ void Deque::publish(Cell* end) noexcept {
     if (!split_->is_dead()) ++current_->alive;
     if (!split_->is_open()) continue;
     ++open_;
+    if (split_->scope() == nullptr) ++open_joined_;
     counts.add(split_->scope(), 1);
   }
   if (had_none && open_ != 0) ++epoch_;
@@ -80,6 +81,7 @@ void Deque::retract() noexcept {
        count != 0 && split_ != current_->begin() && split_[-1].is_open(); --count) {
     --split_;
     --open_;
+    if (split_->scope() == nullptr) --open_joined_;
     --current_->alive;
     counts.add(split_->scope(), -1);
   }
@@ -122,6 +124,7 @@ bool Deque::advertise() noexcept {
 
 bool Deque::take(Cell& cell) noexcept {
   if (!cell.is_open()) return false;
+  if (cell.scope() == nullptr) --open_joined_;
   cell.mark_taken();
   --open_;
   return true;
@@ -146,7 +149,7 @@ void Deque::bury(Haul haul) noexcept {
 }
 
 void Deque::count_unstolen() noexcept {
-  if (++unstolen_ % unstolen_per_halving == 0) reserve_ = std::max(least_reserve, reserve_ / 2);
+  if (++unstolen_ % unstolen_per_halving == 0) reserve_ = std::max<std::uint8_t>(least_reserve, reserve_ / 2);
 }
 
 /// Takes the cells of `scope` among the newest `reach`. The oldest comes first in the haul.
@@ -340,7 +343,9 @@ void Deque::release(Haul haul) noexcept {
 
 void Deque::begin(Errand& errand) noexcept {
   const Lock lock(mutex_);
-  errand.base = errand.is_outermost ? 0 : Segment::position(top());
+  // A joined cell that is here already belongs to an earlier task, which has passed its handle on.
+  const bool has_no_strangers = errand.is_outermost && open_joined_ == 0 && top() == split_;
+  errand.base = has_no_strangers ? 0 : Segment::position(top());
   errand.outer = std::exchange(errands_, &errand);
 }
 

@@ -29,7 +29,8 @@ template <class Result>
 
 }  // namespace detail
 
-/// A callable that may be running in parallel. It can be moved, and must not outlive its pool.
+/// A callable that may be running in parallel. It can be moved, and must not outlive its pool. It counts as
+/// part of the task that made it: while that task runs, a thread that waits for it may run the fork too.
 template <class F>
 class [[nodiscard]] Fork {
  public:

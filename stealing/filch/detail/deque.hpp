@@ -199,16 +199,18 @@ class Deque {
 
   alignas(64) Atomic<std::uint32_t> offer_{0};
 
+  // The lock and all that it guards fill one cache line.
   alignas(64) Mutex mutex_;
   std::uint32_t epoch_ FILCH_GUARDED_BY(mutex_) = 0;
   Segment* current_ FILCH_GUARDED_BY(mutex_) = nullptr;
   Cell* split_ FILCH_GUARDED_BY(mutex_) = nullptr;   // The first private cell; it is in `current_`.
   Cell* oldest_ FILCH_GUARDED_BY(mutex_) = nullptr;  // No open cell is older. Valid while `open_` > 0.
   Errand* errands_ FILCH_GUARDED_BY(mutex_) = nullptr;
-  std::size_t open_ FILCH_GUARDED_BY(mutex_) = 0;   // Open shared cells.
-  std::uint32_t reserve_ FILCH_GUARDED_BY(mutex_);  // The owner hides cells only above this many open ones.
-  std::uint32_t unstolen_ FILCH_GUARDED_BY(mutex_) = 0;  // Shared cells taken back since the last steal.
+  std::size_t open_ FILCH_GUARDED_BY(mutex_) = 0;         // Open shared cells.
+  std::size_t open_joined_ FILCH_GUARDED_BY(mutex_) = 0;  // Those of them that have no scope.
   std::uint32_t pins_ FILCH_GUARDED_BY(mutex_) = 0;
+  std::uint8_t reserve_ FILCH_GUARDED_BY(mutex_);  // The owner hides cells only above this many open ones.
+  std::uint8_t unstolen_ FILCH_GUARDED_BY(mutex_) = 0;  // Shared cells taken back since the last steal.
   bool may_hide_ FILCH_GUARDED_BY(mutex_) = false;
 };
 
