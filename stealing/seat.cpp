@@ -43,10 +43,9 @@ Seat::~Seat() {
   current_worker = previous_;
   ForkJoinCore& pool = worker_->pool();
   if (has_lease_) Roster::give_back(*worker_);
-  if (took_place_) {
-    pool.places().leave();
-    if (pool.is_watched()) pool.settle();
-  }
+  if (took_place_) pool.places().leave();
+  // A push may have tried in vain to start a worker, which had a place meanwhile.
+  if ((took_place_ || !is_working_) && pool.is_watched()) pool.settle();
 }
 
 void Seat::on_block() noexcept {

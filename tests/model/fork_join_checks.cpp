@@ -190,4 +190,45 @@ void destroy_a_group_once_its_task_has_run() {
 const Check destroyed{"a group may be destroyed before the call that added its last task returns",
                       destroy_a_group_once_its_task_has_run, 500};
 
+void wait_for_a_task_above_a_fork_left_behind() {
+  ForkJoinPool pool{{.parallelism = 2, .max_spare_threads = 0}};
+  bool is_waiting = false;
+  const auto stranger = [&] { expect(this_thread() != 0 || !is_waiting); };
+  std::optional<Fork<std::decay_t<decltype(stranger)>>> left_behind;
+  pool.invoke([&] {
+    Latch is_forked;
+    Latch is_queued;
+    Latch started;
+    pool.execute([&] { left_behind.emplace(fork(stranger)), is_forked.count_down(), is_queued.wait(); });
+    is_forked.wait();
+    TaskGroup group;
+    group.run([&] { started.count_down(), yield(); });
+    is_queued.count_down();
+    started.wait();
+    is_waiting = true;
+    group.wait();
+    is_waiting = false;
+    left_behind->join();
+  });
+}
+
+const Check isolated{"a waiter leaves alone a fork that an earlier task left in the deque",
+                     wait_for_a_task_above_a_fork_left_behind, 500};
+
+void wait_idle_as_a_start_fails() {
+  Latch is_starting;
+  int starts = 0;
+  const auto never_starts = [&](const ThreadSpec& /*spec*/, Task /*body*/) {
+    if (this_thread() != 0 && starts++ == 0) is_starting.count_down();
+    for (int i = 0; i < 50; ++i) yield();
+    return filch::Thread();
+  };
+  ForkJoinPool pool{{.parallelism = 1, .thread_factory = never_starts}};
+  TaskGroup group{pool};
+  in_parallel([&] { group.run([] {}); }, [&] { is_starting.wait(), group.wait(), pool.wait_idle(); });
+}
+
+const Check idle{"wait_idle returns once the start of a worker that it counted has failed",
+                 wait_idle_as_a_start_fails, 300};
+
 }  // namespace model::fork_join
