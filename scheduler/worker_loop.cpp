@@ -12,6 +12,27 @@ struct WorkerLoop::Start {
   Parker go;
 };
 
+/// Each poll takes a cache line from the producer, so a stream of tasks is best left to build up between
+/// polls. A producer that waits for its tasks would only be delayed, so a pause that gathers few is rarely
+/// tried again.
+class PollPacer {
+ public:
+  /// How long to pause between polls, given how many tasks came in a row since the last call.
+  std::chrono::nanoseconds pause_after(std::uint64_t streak) noexcept {
+    constexpr std::uint64_t worthwhile = 16, streaks_between_trials = 64;
+    if (is_pausing_) {
+      is_pausing_ = streak >= worthwhile;
+    } else if (streak > 1) {
+      is_pausing_ = streak >= worthwhile || ++short_streaks_ % streaks_between_trials == 0;
+    }
+    return is_pausing_ ? 4us : 0us;
+  }
+
+ private:
+  bool is_pausing_ = false;
+  std::uint64_t short_streaks_ = 0;
+};
+
 class WorkerLoop::Worker final : Availability {
  public:
   explicit Worker(WorkerLoop& loop) : loop_(loop), source_(loop.source_), idle_(loop.idle_) {}
@@ -43,8 +64,8 @@ class WorkerLoop::Worker final : Availability {
   [[gnu::noinline]] bool search(Task& task, Deadline due) noexcept {
     start_search();
     loop_.pool_.settle();
-    const bool was_streaming = std::exchange(streak_, 0) > 1;
-    if (due == never && rank_ <= loop_.most_spinners_ && spin(task, was_streaming)) return true;
+    const std::chrono::nanoseconds pause = pacer_.pause_after(std::exchange(streak_, 0));
+    if (due == never && rank_ <= loop_.most_spinners_ && spin(task, pause)) return true;
     for (Deadline idle_since = std::chrono::steady_clock::now();;) {
       const bool has_expired = sleep(idle_since);
       if (loop_.pool_.threads().is_closed() || source_.try_retire(has_expired)) return false;
@@ -54,9 +75,7 @@ class WorkerLoop::Worker final : Availability {
     }
   }
 
-  bool spin(Task& task, bool was_streaming) noexcept {
-    // Each poll takes a cache line from the producer, so let a stream of tasks build up between polls.
-    const std::chrono::nanoseconds interval = was_streaming ? 4us : 0us;
+  bool spin(Task& task, std::chrono::nanoseconds interval) noexcept {
     std::chrono::nanoseconds next_poll = interval;
     for (Spin spin(loop_.spin_); spin.again();) {
       if (spin.elapsed() < next_poll) continue;
@@ -92,6 +111,7 @@ class WorkerLoop::Worker final : Availability {
   WorkSource& source_;
   IdleWorkers& idle_;
   IdleWorkers::Sleeper bed_;
+  PollPacer pacer_;
   std::uint32_t rank_ = 0;    // How many searched when this one joined them; 0 while it does not search.
   std::uint64_t streak_ = 0;  // Tasks since it last found none.
 };
