@@ -124,25 +124,27 @@ void ThreadPoolCore::deliver(Grant& grant, Task& task, int priority) {
 
 void ThreadPoolCore::enqueue(Task& task, int priority) {
   if (!take_place(task)) return admission_.release();
-  FutureState* const job = TaskAccess::job(task);
+  const bool is_job = TaskAccess::job(task) != nullptr;
   try {
     pack(task);
     backlog_->push(task, priority);
   } catch (...) {
     unpack(task);
-    // A job that is cancelled meanwhile frees its place in on_withdrawn(), so the two must race for it.
-    if (job == nullptr || job->give_up_place()) {
-      admission_.release();
-    } else {
-      stale_.fetch_sub(1);
-    }
+    give_up_place(task);
     throw;
   }
   workers_.notify();
   // A job that was cancelled on its way in has let the pool end, and would keep it in memory.
-  if (job != nullptr && !is_running() && threads().is_closed()) [[unlikely]] {
+  if (is_job && !is_running() && threads().is_closed()) [[unlikely]] {
     for (Task stale; backlog_->pop(stale);) TaskAccess::reset(stale);
   }
+}
+
+// A job that is cancelled meanwhile frees its place in on_withdrawn(), so the two must race for it.
+void ThreadPoolCore::give_up_place(Task& task) noexcept {
+  FutureState* job = TaskAccess::job(task);
+  if (job == nullptr || job->give_up_place()) return admission_.release();
+  stale_.fetch_sub(1);
 }
 
 WorkerLoop::Recruit ThreadPoolCore::start_reserved_thread() noexcept {
@@ -199,6 +201,7 @@ void ThreadPoolCore::drain(std::vector<Task>& tasks) {
   while (!backlog_->is_empty()) {
     if (backlog_->pop(tasks.emplace_back())) {
       unpack(tasks.back());
+      give_up_place(tasks.back());
     } else {
       tasks.pop_back();
     }

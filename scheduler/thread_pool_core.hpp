@@ -38,6 +38,7 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   Refusal obtain(Grant& grant, Admission::Request request) noexcept;
   void deliver(Grant& grant, Task& task, int priority);
   void enqueue(Task& task, int priority);
+  void give_up_place(Task& task) noexcept;
 
   // Threads.
   WorkerLoop::Recruit start_reserved_thread() noexcept;

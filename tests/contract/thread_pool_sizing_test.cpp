@@ -104,6 +104,17 @@ TEST_CASE("the last thread never retires from under a task") {
   }
 }
 
+TEST_CASE("tasks that were handed back keep no idle worker from retiring") {
+  ThreadPoolExecutor pool{
+      {.core_threads = 0, .max_threads = 2, .keep_alive = 0s, .growth = Growth::threads_first}};
+  const Stall last(pool);
+  Stall first(pool);
+  for (int i = 0; i < 3; ++i) pool.execute(do_nothing);
+  CHECK(pool.shutdown_now().size() == 3);
+  first.open();
+  await_threads(pool, 1);
+}
+
 TEST_CASE("a trickle of work lets all but the most recently idle worker retire") {
   ThreadPoolExecutor pool{
       {.core_threads = 0, .max_threads = 8, .keep_alive = 50ms, .queue = WorkQueue::handoff()}};
