@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filch/available_cores.hpp>
+#include <filch/detail/poll_pacer.hpp>
 
 namespace filch::detail {
 
@@ -10,27 +11,6 @@ using namespace std::chrono_literals;
 struct WorkerLoop::Start {
   Task first;
   Parker go;
-};
-
-/// Each poll takes a cache line from the producer, so a stream of tasks is best left to build up between
-/// polls. A producer that waits for its tasks would only be delayed, so a pause that gathers few is rarely
-/// tried again.
-class PollPacer {
- public:
-  /// How long to pause between polls, given how many tasks came in a row since the last call.
-  std::chrono::nanoseconds pause_after(std::uint64_t streak) noexcept {
-    constexpr std::uint64_t worthwhile = 16, streaks_between_trials = 64;
-    if (is_pausing_) {
-      is_pausing_ = streak >= worthwhile;
-    } else if (streak > 1) {
-      is_pausing_ = streak >= worthwhile || ++short_streaks_ % streaks_between_trials == 0;
-    }
-    return is_pausing_ ? 4us : 0us;
-  }
-
- private:
-  bool is_pausing_ = false;
-  std::uint64_t short_streaks_ = 0;
 };
 
 class WorkerLoop::Worker final : Availability {
