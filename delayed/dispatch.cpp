@@ -1,30 +1,47 @@
 // How a scheduled pool's workers find, wait for and run what is due.
-#include <memory>
-
-#include <filch/detail/polite_lock.hpp>
 #include "scheduled_core.hpp"
 
 namespace filch::detail {
 
+using namespace std::chrono_literals;
 using Phase = Timer::Phase;
+
+// Workers that take turns at tiny tasks are slower than one alone, as the queue moves between their caches.
+// So the loser of a collision stays away for as long as tasks end faster than it could help with.
+void ScheduledCore::lock_for_poll() noexcept {
+  if (mutex_.try_lock()) return;
+  constexpr auto tiny_task = 600ns;
+  const auto ended = [&] { return runs_ended_.load() + posts_ended_.load(); };
+  std::uint64_t before = ended();
+  std::chrono::nanoseconds pause = 4us;
+  for (Spin spin(pause); spin.again();) {
+  }
+  while (std::cmp_greater_equal(ended() - before, pause / tiny_task)) {
+    before = ended();
+    pause = 100us;
+    Parker().park(later(std::chrono::steady_clock::now(), pause));
+  }
+  mutex_.lock();
+}
 
 Deadline ScheduledCore::poll(Task& task) noexcept {
   Work work;
+  std::optional<TimerQueue::Surplus> surplus;
   Deadline due = at_once;
-  for (bool may_have_missed = true; may_have_missed;) {
-    Litter litter;
-    const PoliteLock lock(mutex_);
+  for (bool is_known = false; !is_known;) {
+    lock_for_poll();
     if (!watchlist_.empty()) watchlist_.remove_this_thread();
-    queue_.take(work, litter);
-    may_have_missed = !work && litter.room() == 0;
+    is_known = queue_.take(work);
     if (work.timer) {
       begin_run(*work.timer);
     } else if (work) {
-      posts_running_.fetch_add(1);
-    } else {
+      ++posts_begun_;
+    } else if (is_known) {
       due = next_due_locked();
+      queue_.shed(surplus.emplace());
     }
-    queue_.sweep(litter);
+    queue_.sweep();
+    mutex_.unlock();
   }
   if (work.timer) {
     task = TaskAccess::adopt(*work.timer.leak());
@@ -33,6 +50,7 @@ Deadline ScheduledCore::poll(Task& task) noexcept {
     task = [this, post = std::move(work.post)]() mutable { PoolCore::run(post.front().task); };
   } else {
     // What seemed to be due may have been dead.
+    surplus.reset();
     tell_clock();
     settle();
   }
@@ -62,20 +80,21 @@ void ScheduledCore::begin_run(FutureState& state) noexcept {
 }
 
 void ScheduledCore::run(Task& task, Availability& worker) noexcept {
-  if (FutureState* job = TaskAccess::job(task)) {
-    TaskAccess::disown(task);
-    return run_timer(*Ref<FutureState>::adopt(job), &worker);
-  }
+  if (TaskAccess::job(task) != nullptr) return run_timer(task, &worker);
   std::exchange(task, {})();
-  posts_running_.fetch_sub(1);
+  posts_ended_.fetch_add(1);
 }
 
-void ScheduledCore::run_timer(FutureState& state, Availability* worker) noexcept {
-  const Timer& timer = timer_of(state);
-  if (timer.kind == Timer::Kind::periodic) return static_cast<Periodic&>(state).fire(worker);
-  if (state.claim()) {
+void ScheduledCore::run_timer(Task& task, Availability* worker) noexcept {
+  FutureState* state = TaskAccess::job(task);
+  const Timer& timer = timer_of(*state);
+  if (timer.kind == Timer::Kind::periodic) {
+    TaskAccess::disown(task);
+    return Ref<Periodic>::adopt(static_cast<Periodic*>(state))->fire(worker);
+  }
+  {
     const RunScope scope(this, timer);
-    run_claimed(state, worker);
+    PoolCore::run(task, worker);
   }
   end_run();
 }
@@ -90,6 +109,7 @@ std::optional<Deadline> ScheduledCore::turn_of(FutureState& job, Waiter& waiter)
   auto* timer = static_cast<Timer*>(job.placement());
   if (timer == nullptr || timer->kind == Timer::Kind::relayed) return std::nullopt;
   Phase phase{};
+  Task task;
   {
     const Lock lock(mutex_);
     phase = timer->phase;
@@ -101,12 +121,12 @@ std::optional<Deadline> ScheduledCore::turn_of(FutureState& job, Waiter& waiter)
       }
       // Its entry stays behind, so the room that begin_run() needs may have to be made.
       queue_.reserve(timer->timeline);
-      queue_.withdraw(*timer, Phase::taken);
+      task = TaskAccess::adopt(*queue_.withdraw(job, Phase::taken).leak());
       begin_run(job);
       queue_.unreserve(timer->timeline);
     }
   }
-  if (phase == Phase::queued) run_timer(job, nullptr);
+  if (task) run_timer(task, nullptr);
   if (phase != Phase::handed_back) return never;
   // Either this pool is still handing it back, or a user has submitted it here as a plain task.
   if (state() < RunState::stopping) return std::nullopt;
@@ -135,7 +155,7 @@ void ScheduledCore::interrupt(Parker& parker) noexcept {
 
 bool ScheduledCore::is_idle() const noexcept {
   const Lock lock(mutex_);
-  return runs_begun_ == runs_ended_.load() && posts_running_.load() == 0 && !queue_.has_posts() &&
+  return runs_begun_ == runs_ended_.load() && posts_begun_ == posts_ended_.load() && !queue_.has_posts() &&
          !queue_.has_due_timer();
 }
 

@@ -13,13 +13,17 @@ namespace {
 /// About what it costs to sleep and be woken. A worker that has a deadline to wait for does not spin.
 constexpr auto spin_before_sleep = 20us;
 
+/// Heap entries, dead ones included, are numbered in 32 bits.
+constexpr std::int64_t most_slots = 1'000'000'000;
+
 }  // namespace
 
 ScheduledCore::ScheduledCore(ScheduledOptions options)
     : PoolCore(options, {}),
       options_(std::move(options)),
       most_threads_(std::max<std::int64_t>(options_.core_threads.checked("core_threads", 0), 1)),
-      most_pending_(static_cast<std::size_t>(options_.max_pending.checked("max_pending", 1))),
+      most_pending_(
+          static_cast<std::size_t>(std::min(options_.max_pending.checked("max_pending", 1), most_slots))),
       time_(options_.clock),
       workers_(*this, *this, spin_before_sleep) {
   if (ManualTime* clock = time_.manual()) clock->attach(*this);
@@ -83,6 +87,7 @@ Refusal ScheduledCore::offer(Task& task, int /*priority*/) {
 }
 
 void ScheduledCore::schedule(FutureState& state, Moment moment) {
+  moment.since_epoch = std::max(moment.since_epoch, 0ns);
   Task task = TaskAccess::of(state);
   static_cast<void>(enter(task));
   bool must_change_beds = false;
@@ -140,7 +145,6 @@ bool ScheduledCore::reschedule(FutureState& state, std::chrono::nanoseconds dela
   check_not_inherited();
   const Moment moment{later(time_.now(), delay), Timeline::steady};
   Timer& timer = timer_of(state);
-  Litter litter;
   Deadline due;
   {
     const PoliteLock lock(mutex_);
@@ -148,10 +152,9 @@ bool ScheduledCore::reschedule(FutureState& state, std::chrono::nanoseconds dela
       return false;
     }
     queue_.reserve(Timeline::steady);
-    queue_.withdraw(timer, Phase::outside);
-    due = enqueue(Ref(&state), moment, queue_.next_ticket());
+    due = enqueue(queue_.withdraw(state, Phase::outside), moment, queue_.next_ticket());
     watchlist_.notify(state);
-    queue_.sweep(litter);
+    queue_.sweep();
   }
   notify(due);
   tell_clock();
@@ -189,7 +192,7 @@ void ScheduledCore::retire(Periodic& task) noexcept {
 void ScheduledCore::forget(FutureState& state, Phase next) noexcept {
   Timer& timer = timer_of(state);
   if (timer.phase == Phase::queued) {
-    queue_.withdraw(timer, next);
+    queue_.withdraw(state, next);  // The caller has a reference too.
     if (!watchlist_.empty()) watchlist_.remove(state);
   } else if (timer.kind == Timer::Kind::periodic) {
     queue_.unreserve(timer.timeline);
@@ -200,16 +203,19 @@ void ScheduledCore::forget(FutureState& state, Phase next) noexcept {
 
 void ScheduledCore::on_withdrawn(FutureState& job) noexcept {
   const auto* timer = static_cast<Timer*>(job.placement());
-  Litter litter;
+  Posts stale;
+  std::optional<TimerQueue::Surplus> surplus;
   const PoliteLock lock(mutex_);
   if (timer == nullptr || timer->phase == Phase::outside || timer->phase == Phase::handed_back) {
     queue_.note_stale_post();
+    queue_.sweep_posts(stale);
   } else {
     // A periodic run that loses its claim does nothing more.
     if (timer->kind == Timer::Kind::periodic && timer->phase == Phase::taken) end_run();
     forget(job, Phase::outside);
   }
-  queue_.sweep(litter);
+  queue_.sweep();
+  if (queue_.pending() == 0) queue_.shed(surplus.emplace());
   tell_clock();
 }
 

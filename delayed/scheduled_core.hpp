@@ -59,11 +59,12 @@ class ScheduledCore final : public PoolCore, WorkSource {
 
   // Running it: dispatch.cpp.
   Deadline poll(Task& task) noexcept override;
+  void lock_for_poll() noexcept FILCH_LOCKING(acquire_capability(mutex_));
   Deadline next_due() noexcept override;
   Deadline next_due_locked() noexcept FILCH_REQUIRES(mutex_);
   void run(Task& task, Availability& worker) noexcept override;
   void begin_run(FutureState& state) noexcept FILCH_REQUIRES(mutex_);
-  void run_timer(FutureState& state, Availability* worker) noexcept;
+  void run_timer(Task& task, Availability* worker) noexcept;
   std::optional<Deadline> turn_of(FutureState& job, Waiter& waiter) override;
   void on_worker_start() noexcept override { os::drop_timer_slack(); }
   void sleep(Parker& parker, Deadline deadline) noexcept override;
@@ -100,7 +101,8 @@ class ScheduledCore final : public PoolCore, WorkSource {
   std::chrono::nanoseconds next_look_ FILCH_GUARDED_BY(mutex_) = end_of_time;
   std::uint64_t runs_begun_ FILCH_GUARDED_BY(mutex_) = 0;
   Atomic<std::uint64_t> runs_ended_{0};
-  Atomic<std::uint64_t> posts_running_{0};
+  std::uint64_t posts_begun_ FILCH_GUARDED_BY(mutex_) = 0;
+  Atomic<std::uint64_t> posts_ended_{0};
   TimerQueue queue_ FILCH_GUARDED_BY(mutex_){time_};
   Watchlist watchlist_ FILCH_GUARDED_BY(mutex_);
   std::set<Periodic*> periodic_ FILCH_GUARDED_BY(mutex_);  // Queued or taken.

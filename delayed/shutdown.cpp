@@ -45,11 +45,9 @@ void ScheduledCore::cancel_unwanted() noexcept {
 /// Moves the first task, due or not, to the empty `task`; false if there is none.
 bool ScheduledCore::take_unrun(Task& task) noexcept {
   Work work;
-  for (bool may_have_missed = true; may_have_missed;) {
-    Litter litter;
+  for (bool is_known = false; !is_known;) {
     const Lock lock(mutex_);
-    queue_.take(work, litter, true);
-    may_have_missed = !work && litter.room() == 0;
+    is_known = queue_.take(work, true);
     if (!work.timer) continue;
     Timer& timer = timer_of(*work.timer);
     if (timer.kind == Timer::Kind::periodic) queue_.reserve(timer.timeline);

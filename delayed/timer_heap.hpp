@@ -7,21 +7,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <vector>
 
+#include "turn.hpp"
+
 namespace filch::detail {
-
-/// A place in line: the earliest `due` goes first, and the lowest `ticket` among equals.
-struct Turn {
-  std::chrono::nanoseconds due;  ///< Not negative.
-  std::uint64_t ticket;
-
-  /// Has no branch, because a heap's comparisons are unpredictable.
-  friend bool operator<(const Turn& a, const Turn& b) noexcept {
-    return static_cast<std::uint64_t>(a.due.count()) <
-           static_cast<std::uint64_t>(b.due.count()) + (a.ticket < b.ticket ? 1U : 0U);
-  }
-};
 
 /// A 4-ary min-heap of trivially copyable values. It is stored in chunks, so that it grows without a pause to
 /// copy, and shrinks without allocating.
@@ -33,16 +24,27 @@ class TimerHeap {
     Value value;
   };
 
-  [[nodiscard]] std::size_t size() const noexcept { return end_ - root; }
-  [[nodiscard]] bool empty() const noexcept { return end_ == root; }
-  [[nodiscard]] const Entry& top() const noexcept { return at(root); }
+  [[nodiscard]] std::size_t size() const noexcept { return tree_size() + line_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] const Entry& top() const noexcept { return line_leads() ? line_.front() : at(root); }
 
-  /// The entries, in no order.
-  const Entry& operator[](std::size_t index) const noexcept { return at(root + index); }
+  /// The entries that are not lined up.
+  [[nodiscard]] std::size_t tree_size() const noexcept { return end_ - root; }
+
+  /// The tree's entries in no order, and then the line's.
+  const Entry& operator[](std::size_t index) const noexcept {
+    return index < tree_size() ? at(root + index) : line_[index - tree_size()];
+  }
+
+  /// An entry that will soon be on top, for prefetching. The heap must not be empty.
+  [[nodiscard]] const Entry& upcoming() const noexcept {
+    constexpr std::size_t lead = 8;
+    return line_.size() > lead ? line_[lead] : top();
+  }
 
   /// Sets room aside for one `push`. If it throws, nothing has changed. Right after `pop` it does not throw.
   void reserve() {
-    if (end_ + reserved_ >= chunks_.size() * chunk_size) {
+    if (places_needed() >= chunks_.size() * chunk_size) {
       chunks_.push_back(std::make_unique_for_overwrite<Chunk>());
     }
     ++reserved_;
@@ -58,8 +60,37 @@ class TimerHeap {
     rise(end_++, entry);
   }
 
-  void pop() noexcept { erase(0); }
+  void pop() noexcept {
+    if (!line_leads()) return erase(0);
+    line_ = line_.subspan(1);
+    trim();
+  }
 
+  /// If a good part of a large tree is due by `now`, sorts that part into a line, from which popping costs
+  /// no cache misses. The order of `pop` does not change, and without memory nothing does.
+  void line_up(std::chrono::nanoseconds now) noexcept {
+    if (!line_.empty() || !is_largely_due(now)) return;
+    std::size_t count = 0;
+    for (std::size_t place = root; place < end_; ++place) count += at(place).turn.due <= now ? 1U : 0U;
+    line_storage_.reset(new (std::nothrow) Entry[count]);
+    if (!line_storage_) return;
+    line_ = {line_storage_.get(), count};
+    Entry* next = line_.data();
+    for (std::size_t place = root, end = std::exchange(end_, root); place < end; ++place) {
+      const Entry entry = at(place);
+      if (entry.turn.due <= now) {
+        *next++ = entry;
+      } else {
+        rise(end_++, entry);
+      }
+    }
+    sort_by_turn(line_);
+  }
+
+  /// Gives up the memory of a line that has been used up.
+  std::unique_ptr<Entry[]> shed_line() noexcept { return line_.empty() ? std::move(line_storage_) : nullptr; }
+
+  /// `index` must be below `tree_size()`.
   void erase(std::size_t index) noexcept {
     const Entry last = at(--end_);
     // The last entry nearly always belongs at the bottom, so it is not compared on the way down.
@@ -78,6 +109,22 @@ class TimerHeap {
 
   [[nodiscard]] Entry& at(std::size_t place) const noexcept {
     return (*chunks_[place / chunk_size])[place % chunk_size];
+  }
+
+  [[nodiscard]] bool line_leads() const noexcept {
+    return !line_.empty() && (end_ == root || line_.front().turn < at(root).turn);
+  }
+
+  /// The line keeps its places in the tree, so that `reserve` cannot fail after any `pop`.
+  [[nodiscard]] std::size_t places_needed() const noexcept { return end_ + reserved_ + line_.size(); }
+
+  [[nodiscard]] bool is_largely_due(std::chrono::nanoseconds now) const noexcept {
+    constexpr std::size_t samples = 32;
+    if (tree_size() < chunk_size) return false;
+    std::size_t due = 0;
+    for (std::size_t i = 1; i <= samples; ++i)
+      due += at(root + tree_size() * i / (samples + 1)).turn.due <= now ? 1U : 0U;
+    return due >= samples / 8;
   }
 
   void rise(std::size_t hole, const Entry& entry) noexcept {
@@ -116,12 +163,14 @@ class TimerHeap {
 
   // Half a chunk is spared, so that a size that hovers at a boundary does not allocate each time.
   void trim() noexcept {
-    if (end_ + reserved_ + chunk_size * 3 / 2 < chunks_.size() * chunk_size) chunks_.pop_back();
+    if (places_needed() + chunk_size * 3 / 2 < chunks_.size() * chunk_size) chunks_.pop_back();
   }
 
   std::vector<std::unique_ptr<Chunk>> chunks_;
   std::size_t end_ = root;
   std::size_t reserved_ = 0;
+  std::span<Entry> line_;
+  std::unique_ptr<Entry[]> line_storage_;
 };
 
 }  // namespace filch::detail

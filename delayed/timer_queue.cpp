@@ -7,6 +7,9 @@ using std::chrono::nanoseconds;
 
 constexpr std::array timelines{Timeline::steady, Timeline::wall};
 
+/// How many entries one call may clear out, so that none holds the lock for long.
+constexpr std::size_t batch = 64;
+
 // A state's fields can straddle two cache lines.
 void prefetch(const FutureState* state) {
   __builtin_prefetch(state, 1);
@@ -16,6 +19,7 @@ void prefetch(const FutureState* state) {
 }  // namespace
 
 void TimerQueue::reserve(Timeline timeline) {
+  tombstones_.make_room(slots_needed() + 1);
   lane(timeline).heap.reserve();
   ++reserved_;
 }
@@ -27,30 +31,27 @@ void TimerQueue::unreserve(Timeline timeline) noexcept {
 
 void TimerQueue::add(Ref<FutureState> state, Moment moment, std::uint64_t ticket) noexcept {
   Timer& timer = timer_of(*state);
-  timer.due = std::max(moment.since_epoch, {});
+  timer.due = moment.since_epoch;
   timer.timeline = moment.timeline;
-  timer.stamp = static_cast<std::uint32_t>(ticket);
+  timer.slot = tombstones_.take();
   timer.phase = Timer::Phase::queued;
   Lane& target = lane(moment.timeline);
-  target.heap.push({{timer.due, ticket}, state.leak()});
+  target.heap.push({{timer.due, ticket}, {state.leak(), timer.slot}});
   ++target.live;
   --reserved_;
 }
 
-void TimerQueue::withdraw(Timer& timer, Timer::Phase next) noexcept {
+Ref<FutureState> TimerQueue::withdraw(FutureState& state, Timer::Phase next) noexcept {
+  Timer& timer = timer_of(state);
   timer.phase = next;
+  tombstones_.kill(timer.slot);
   --lane(timer.timeline).live;
+  return Ref<FutureState>::adopt(&state);
 }
 
 void TimerQueue::add(Posts& post, nanoseconds now) noexcept {
   post.front().turn = {now, next_ticket()};
   posts_.splice(posts_.end(), post);
-}
-
-bool TimerQueue::is_live(const Heap::Entry& entry, Timeline timeline) noexcept {
-  const Timer& timer = timer_of(*entry.value);
-  return timer.phase == Timer::Phase::queued && timer.due == entry.turn.due &&
-         timer.stamp == static_cast<std::uint32_t>(entry.turn.ticket) && timer.timeline == timeline;
 }
 
 bool TimerQueue::is_due(Moment moment) noexcept {
@@ -59,21 +60,20 @@ bool TimerQueue::is_due(Moment moment) noexcept {
   return moment.since_epoch <= seen_now_;
 }
 
-bool TimerQueue::drop_dead_top(Timeline timeline, Litter& litter) noexcept {
-  Heap& heap = lane(timeline).heap;
-  for (; !heap.empty() && !is_live(heap.top(), timeline); heap.pop()) {
-    if (litter.room() == 0) return false;
-    litter.add(heap.top().value);
+bool TimerQueue::drop_dead_top(Heap& heap) noexcept {
+  for (std::size_t dropped = 0; !heap.empty() && tombstones_.is_dead(heap.top().value.slot); heap.pop()) {
+    if (dropped++ == batch) return false;
+    tombstones_.give_back(heap.top().value.slot);
   }
   return true;
 }
 
-void TimerQueue::take(Work& work, Litter& litter, bool is_forced) noexcept {
+bool TimerQueue::take(Work& work, bool is_forced) noexcept {
   Lane* first = nullptr;
   Turn turn = posts_.empty() ? Turn{end_of_time, UINT64_MAX} : posts_.front().turn;
   for (const Timeline timeline : timelines) {
     Lane& candidate = lane(timeline);
-    if (!drop_dead_top(timeline, litter)) return;
+    if (!drop_dead_top(candidate.heap)) return false;
     if (candidate.heap.empty()) continue;
     const Turn top = candidate.heap.top().turn;
     const Turn on_steady{time_.on_steady({top.due, timeline}), top.ticket};
@@ -83,45 +83,59 @@ void TimerQueue::take(Work& work, Litter& litter, bool is_forced) noexcept {
     }
   }
   if (first != nullptr) {
-    work.timer = Ref<FutureState>::adopt(first->heap.top().value);
-    withdraw(timer_of(*work.timer), Timer::Phase::taken);
+    const Item item = first->heap.top().value;
+    work.timer = withdraw(*item.state, Timer::Phase::taken);
+    tombstones_.give_back(item.slot);
     first->heap.pop();
-    if (!first->heap.empty()) prefetch(first->heap.top().value);
+    look_ahead(timer_of(*work.timer).timeline);
   } else if (!posts_.empty()) {
     work.post.splice(work.post.end(), posts_, posts_.begin());
     const FutureState* job = TaskAccess::job(work.post.front().task);
     if (stale_posts_ != 0 && job != nullptr && job->is_claimed()) --stale_posts_;
     if (posts_.empty()) stale_posts_ = 0;
   }
+  return true;
 }
 
-void TimerQueue::sweep(Litter& litter) noexcept {
-  for (const Timeline timeline : timelines) {
-    if (lane(timeline).heap.size() > 2 * lane(timeline).live) sweep_lane(timeline, litter);
-  }
-  if (2 * stale_posts_ > posts_.size()) sweep_posts(litter);
-}
-
-// It looks at a few entries a call, so that no cancellation holds the lock for long, and goes from the leaves
-// up, where erasing is cheapest.
-void TimerQueue::sweep_lane(Timeline timeline, Litter& litter) noexcept {
+void TimerQueue::look_ahead(Timeline timeline) noexcept {
+  constexpr std::uint32_t takes_between_checks = 128;
   Heap& heap = lane(timeline).heap;
-  std::size_t& unswept = lane(timeline).unswept;
-  if (unswept == 0 || unswept > heap.size()) unswept = heap.size();
-  const std::size_t stop = unswept - std::min(unswept, litter.room());
-  for (std::size_t index = unswept; index > stop; --index) prefetch(heap[index - 1].value);
-  for (; unswept > stop; --unswept) {
-    if (is_live(heap[unswept - 1], timeline)) continue;
-    litter.add(heap[unswept - 1].value);
-    heap.erase(unswept - 1);
+  if (heap.empty()) return;
+  if (++takes_ % takes_between_checks == 0) heap.line_up(time_.now(timeline));
+  prefetch(heap.upcoming().value.state);
+}
+
+void TimerQueue::sweep() noexcept {
+  for (Lane& each : lanes_) {
+    if (each.heap.tree_size() > 2 * each.live) sweep_lane(each);
   }
 }
 
-void TimerQueue::sweep_posts(Litter& litter) noexcept {
+void TimerQueue::shed(Surplus& surplus) noexcept {
+  surplus.lines = {lanes_[0].heap.shed_line(), lanes_[1].heap.shed_line()};
+  if (slots_needed() == 0 && tombstones_.is_large()) std::swap(tombstones_, surplus.tombstones);
+}
+
+// It goes from the leaves up, where erasing is cheapest.
+void TimerQueue::sweep_lane(Lane& crowded) noexcept {
+  Heap& heap = crowded.heap;
+  std::size_t index = crowded.unswept;
+  if (index == 0 || index > heap.tree_size()) index = heap.tree_size();
+  crowded.unswept = index - std::min(index, batch);
+  while (index-- > crowded.unswept) {
+    const Tombstones::Slot slot = heap[index].value.slot;
+    if (!tombstones_.is_dead(slot)) continue;
+    tombstones_.give_back(slot);
+    heap.erase(index);
+  }
+}
+
+void TimerQueue::sweep_posts(Posts& stale) noexcept {
+  if (2 * stale_posts_ <= posts_.size()) return;
   for (auto next = posts_.begin(); next != posts_.end();) {
     const auto post = next++;
     const FutureState* job = TaskAccess::job(post->task);
-    if (job != nullptr && job->is_claimed()) litter.posts.splice(litter.posts.end(), posts_, post);
+    if (job != nullptr && job->is_claimed()) stale.splice(stale.end(), posts_, post);
   }
   stale_posts_ = 0;
 }
@@ -143,10 +157,8 @@ void TimerQueue::list_undue(std::vector<Ref<FutureState>>& timers) const {
     const nanoseconds now = time_.now(timeline);
     for (std::size_t index = 0; index < heap.size(); ++index) {
       const Heap::Entry& entry = heap[index];
-      if (entry.turn.due > now && is_live(entry, timeline) &&
-          timer_of(*entry.value).kind == Timer::Kind::one_shot) {
-        timers.emplace_back(entry.value);
-      }
+      if (entry.turn.due <= now || tombstones_.is_dead(entry.value.slot)) continue;
+      if (timer_of(*entry.value.state).kind == Timer::Kind::one_shot) timers.emplace_back(entry.value.state);
     }
   }
 }

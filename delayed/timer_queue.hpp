@@ -9,6 +9,7 @@
 
 #include "time_source.hpp"
 #include "timer_heap.hpp"
+#include "tombstones.hpp"
 
 namespace filch::detail {
 
@@ -18,28 +19,6 @@ struct Posted {
   Turn turn;
 };
 using Posts = std::list<Posted>;
-
-/// What the queue has let go of. Destroying it may run user code, so declare it before the lock.
-class Litter {
- public:
-  static constexpr std::size_t capacity = 32;
-
-  Litter() noexcept {}  // NOLINT(*-member-init,modernize-use-equals-default): `states_` is filled as needed
-  Litter(const Litter&) = delete;
-  Litter& operator=(const Litter&) = delete;
-  ~Litter() {
-    for (std::size_t i = 0; i < size_; ++i) states_[i]->release();
-  }
-
-  [[nodiscard]] std::size_t room() const noexcept { return capacity - size_; }
-  void add(FutureState* state) noexcept { states_[size_++] = state; }
-
-  Posts posts;
-
- private:
-  std::size_t size_ = 0;
-  std::array<FutureState*, capacity> states_;
-};
 
 /// A timer or a posted task that has left the queue, or neither.
 struct Work {
@@ -52,7 +31,19 @@ struct Work {
 /// A cancelled or rescheduled timer leaves a dead entry behind, which is dropped when it reaches the top or
 /// by `sweep`.
 class TimerQueue {
+  struct Item {
+    FutureState* state;  // A reference while the entry is live, and dangling after.
+    Tombstones::Slot slot;
+  };
+  using Heap = TimerHeap<Item>;
+
  public:
+  /// Memory that a burst has left behind. Freeing it can take the allocator long, so it outlives the lock.
+  struct Surplus {
+    std::array<std::unique_ptr<Heap::Entry[]>, 2> lines;
+    Tombstones tombstones;
+  };
+
   explicit TimerQueue(const TimeSource& time) noexcept : time_(time) {}
 
   /// How many tasks are alive, including those that `reserve` has room for.
@@ -67,10 +58,10 @@ class TimerQueue {
   void reserve(Timeline timeline);
   void unreserve(Timeline timeline) noexcept;
 
-  /// Queues a timer, using up one `reserve`.
+  /// Queues a timer, using up one `reserve`. `moment` must not be before its epoch.
   void add(Ref<FutureState> state, Moment moment, std::uint64_t ticket) noexcept;
-  /// Kills the entry of a queued timer.
-  void withdraw(Timer& timer, Timer::Phase next) noexcept;
+  /// Kills the entry of a queued timer, and returns the queue's reference to it.
+  Ref<FutureState> withdraw(FutureState& state, Timer::Phase next) noexcept;
 
   /// Queues the one task of `post`, as due at `now`.
   void add(Posts& post, std::chrono::nanoseconds now) noexcept;
@@ -78,11 +69,15 @@ class TimerQueue {
   void note_stale_post() noexcept { ++stale_posts_; }
 
   /// Moves the first task to the empty `work` if it is due, or with `is_forced` in any case. A timer becomes
-  /// `taken`. If this fills `litter`, `work` may stay empty although there is a task.
-  void take(Work& work, Litter& litter, bool is_forced = false) noexcept;
+  /// `taken`. False if it stopped, after dropping many dead entries, before it could tell.
+  [[nodiscard]] bool take(Work& work, bool is_forced = false) noexcept;
 
   /// Drops a few dead entries if they outnumber the live ones. Call it whenever either count has changed.
-  void sweep(Litter& litter) noexcept;
+  void sweep() noexcept;
+  /// Likewise moves stale posts to `stale`, which must outlive the lock.
+  void sweep_posts(Posts& stale) noexcept;
+
+  void shed(Surplus& surplus) noexcept;
 
   /// When the first entry on `timeline` is due, dead or alive.
   [[nodiscard]] std::chrono::nanoseconds first_due(Timeline timeline) const noexcept;
@@ -93,7 +88,6 @@ class TimerQueue {
   void list_undue(std::vector<Ref<FutureState>>& timers) const;
 
  private:
-  using Heap = TimerHeap<FutureState*>;  // Each entry holds a reference.
   struct Lane {
     Heap heap;
     std::size_t live = 0;
@@ -104,18 +98,22 @@ class TimerQueue {
   [[nodiscard]] const Lane& lane(Timeline timeline) const noexcept {
     return lanes_[static_cast<std::size_t>(timeline)];
   }
-  static bool is_live(const Heap::Entry& entry, Timeline timeline) noexcept;
+  [[nodiscard]] std::size_t slots_needed() const noexcept {
+    return lanes_[0].heap.size() + lanes_[1].heap.size() + reserved_;
+  }
   bool is_due(Moment moment) noexcept;
-  bool drop_dead_top(Timeline timeline, Litter& litter) noexcept;
-  void sweep_lane(Timeline timeline, Litter& litter) noexcept;
-  void sweep_posts(Litter& litter) noexcept;
+  bool drop_dead_top(Heap& heap) noexcept;
+  void look_ahead(Timeline timeline) noexcept;
+  void sweep_lane(Lane& crowded) noexcept;
 
   const TimeSource& time_;
   std::array<Lane, 2> lanes_;
+  Tombstones tombstones_;
   Posts posts_;
   std::size_t stale_posts_ = 0;
   std::size_t reserved_ = 0;
   std::uint64_t tickets_ = 0;
+  std::uint32_t takes_ = 0;
   std::chrono::nanoseconds seen_now_{};  // Spares reading the clock while a backlog is due.
 };
 

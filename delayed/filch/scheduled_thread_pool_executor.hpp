@@ -16,7 +16,7 @@ struct ScheduledOptions {
   std::string name = "timers";
   /// The most threads it has; 0 counts as 1. They start on demand.
   Count core_threads = 1;
-  /// The most tasks that may wait in it. A periodic task counts until it ends.
+  /// The most tasks that may wait in it, up to 10⁹. A periodic task counts until it ends.
   Count max_pending = 4'194'304;
   /// A clock to use in place of the real ones.
   ManualClock* clock = nullptr;

@@ -23,6 +23,7 @@ TEST_CASE("the timer heap agrees with a sorted reference") {
     IntHeap heap;
     std::map<std::pair<std::int64_t, std::uint64_t>, int> sorted;
     bool agrees = true;
+    bool has_lined_up = false;
     // It grows over several chunks, and then shrinks to nothing.
     for (std::uint64_t step = 0; agrees && (step < 6000 || !sorted.empty()); ++step) {
       const std::uint64_t choice = random() % 10;
@@ -32,18 +33,21 @@ TEST_CASE("the timer heap agrees with a sorted reference") {
         const std::uint64_t ticket = (random() % 1000) * 100'000 + step;
         push_entry(heap, due, ticket);
         sorted[{due, ticket}] = static_cast<int>(ticket);
-      } else if (choice % 2 == 0) {
+      } else if (choice % 2 == 0 || heap.tree_size() == 0) {
         heap.pop();
         sorted.erase(sorted.begin());
       } else {
-        const std::size_t index = random() % heap.size();
+        const std::size_t index = random() % heap.tree_size();
         agrees = sorted.erase({heap[index].turn.due.count(), heap[index].turn.ticket}) == 1;
         heap.erase(index);
       }
+      if (step % 1500 == 0) heap.line_up(std::chrono::nanoseconds(spread / 2));
+      has_lined_up = has_lined_up || heap.tree_size() < heap.size();
       agrees = agrees && heap.size() == sorted.size() &&
                (heap.empty() || heap.top().value == sorted.begin()->second);
     }
     CHECK(agrees);
+    CHECK(has_lined_up);
   }
 }
 
@@ -51,6 +55,7 @@ TEST_CASE("the timer heap has room for what was just popped, and gives its memor
   IntHeap heap;
   const std::int64_t bytes_before = test::live_bytes();
   for (std::uint64_t i = 0; i < 20'000; ++i) push_entry(heap, 0, i);
+  heap.line_up({});
   const std::int64_t allocations = test::allocations();
   while (!heap.empty()) {
     heap.pop();
@@ -58,5 +63,6 @@ TEST_CASE("the timer heap has room for what was just popped, and gives its memor
     heap.unreserve();
   }
   CHECK(test::allocations() == allocations);
+  heap.shed_line();
   CHECK(test::live_bytes() - bytes_before < 32'000);
 }

@@ -37,7 +37,7 @@ struct Timer : Placement {
   [[nodiscard]] Moment moment() const noexcept { return {due, timeline}; }
 
   std::chrono::nanoseconds due{};
-  std::uint32_t stamp = 0;  ///< With `due`, tells the timer's heap entry from those it had before.
+  std::uint32_t slot = 0;  ///< The number of its heap entry.
   const Kind kind;
   Phase phase = Phase::outside;
   Timeline timeline = Timeline::steady;

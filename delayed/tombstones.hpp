@@ -1,0 +1,55 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace filch::detail {
+
+/// Numbers the entries of a heap, and says which are dead. At two bits an entry it stays in the cache, so
+/// clearing out dead entries costs no look at their timers, which may be gone.
+class Tombstones {
+ public:
+  using Slot = std::uint32_t;
+
+  /// Makes room for `count` slots in use. A quarter stay free, so that `take` finds one quickly.
+  void make_room(std::size_t count) {
+    if (count * 4 > words_.size() * bits * 3) words_.resize(count * 2 / bits + 1);
+  }
+
+  /// A slot for a live entry. There must be room.
+  Slot take() noexcept {
+    while (words_[cursor_].used == UINT64_MAX) cursor_ = cursor_ + 1 < words_.size() ? cursor_ + 1 : 0;
+    const auto slot =
+        static_cast<Slot>(cursor_ * bits) + static_cast<Slot>(std::countr_one(words_[cursor_].used));
+    words_[cursor_].used |= mask(slot);
+    return slot;
+  }
+
+  void kill(Slot slot) noexcept { words_[slot / bits].dead |= mask(slot); }
+  [[nodiscard]] bool is_dead(Slot slot) const noexcept {
+    return (words_[slot / bits].dead & mask(slot)) != 0;
+  }
+
+  /// The entry has left the heap.
+  void give_back(Slot slot) noexcept {
+    words_[slot / bits].used &= ~mask(slot);
+    words_[slot / bits].dead &= ~mask(slot);
+  }
+
+  [[nodiscard]] bool is_large() const noexcept { return words_.size() > 64; }
+
+ private:
+  static constexpr Slot bits = 64;
+  static std::uint64_t mask(Slot slot) noexcept { return std::uint64_t{1} << slot % bits; }
+
+  struct Word {
+    std::uint64_t used = 0;
+    std::uint64_t dead = 0;
+  };
+  std::vector<Word> words_;
+  std::size_t cursor_ = 0;
+};
+
+}  // namespace filch::detail
