@@ -20,6 +20,7 @@ families = [
   'executors',
 
   # Timers
+  'timers',
 ]
 
 wanted = get_option('benchmarks')
