@@ -12,6 +12,7 @@ examples = [
   'request_server',
 
   # Timers
+  'service',
 ]
 
 foreach example : examples
