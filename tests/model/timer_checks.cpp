@@ -36,7 +36,8 @@ void cancel_a_periodic_task() {
   ran_twice.wait();
   for (unsigned steps = choose(16); steps != 0; --steps) yield();
   task.cancel_and_wait();
-  expect(std::cmp_equal(task.runs(), *owner));
+  const int seen = *owner;  // Before runs(), which would order it by itself.
+  expect(std::cmp_equal(task.runs(), seen));
   owner.reset();
 }
 
