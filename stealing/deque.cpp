@@ -6,7 +6,7 @@
 
 #include "completion.hpp"
 #include "errand.hpp"
-#include "segment.hpp"
+#include "segment_store.hpp"
 
 namespace filch::detail {
 namespace {
@@ -47,13 +47,13 @@ class SharedCounts {
 
 }  // namespace
 
-Deque::Deque() : current_(new Segment(*this)), split_(current_->begin()), reserve_(most_reserve) {
+Deque::Deque() : store_(std::make_unique<SegmentStore>(*this)), current_(store_->obtain()), split_(current_->begin()), reserve_(most_reserve) {
   top_.store(split_);
 }
 
 Deque::~Deque() {
-  while (current_ != nullptr) delete std::exchange(current_, current_->older);
-  delete spare_;
+  while (current_ != nullptr) store_->recycle(std::exchange(current_, current_->older));
+  if (spare_ != nullptr) store_->recycle(spare_);
 }
 
 Deque& Deque::of(const Cell& cell) noexcept { return Segment::of(&cell).deque; }
@@ -91,8 +91,7 @@ void Deque::trim() noexcept {
   for (Cell* last = Segment::before(split_); last != nullptr && last->is_dead();
        last = Segment::before(last)) {
     if (split_ == current_->begin()) {
-      delete std::exchange(spare_, current_);
-      current_ = current_->older;
+      store_->recycle(std::exchange(current_, current_->older));
       current_->newer = nullptr;
     }
     split_ = last;
@@ -144,7 +143,7 @@ void Deque::bury(Haul haul) noexcept {
     if (&Segment::of(oldest_) == &segment) oldest_ = segment.newer->begin();
     segment.newer->older = segment.older;
     if (segment.older != nullptr) segment.older->newer = segment.newer;
-    delete &segment;
+    store_->recycle(&segment);
   }
 }
 
@@ -251,8 +250,12 @@ void Deque::share() noexcept {
 }
 
 bool Deque::make_room() noexcept {
-  if (spare_ == nullptr && top() + 1 == Segment::of(top()).end()) spare_ = new (std::nothrow) Segment(*this);
-  return spare_ != nullptr || top() + 1 != Segment::of(top()).end();
+  try {
+    if (spare_ == nullptr && top() + 1 == Segment::of(top()).end()) spare_ = store_->obtain();
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 bool Deque::finish_push() noexcept {

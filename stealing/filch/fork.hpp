@@ -77,8 +77,7 @@ class [[nodiscard]] Fork {
 template <Forkable G>
 [[gnu::always_inline]] inline Fork<std::decay_t<G>> fork(G&& f) {
   using F = std::decay_t<G>;
-  // Made before the cell is chosen, because a copy constructor may itself fork.
-  detail::Stored<F> closure(std::forward<G>(f));
+  auto&& closure = detail::storable<G>(f);
   detail::Worker* worker = detail::current_worker;
   if (worker == nullptr) [[unlikely]] {
     return Fork<F>(detail::fork_as_guest<F>(std::move(closure)));

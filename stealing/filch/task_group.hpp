@@ -52,8 +52,7 @@ class TaskGroup {
   template <Runnable F>
   [[gnu::always_inline]] void run(F&& f) {
     using Callable = std::decay_t<F>;
-    // Made before the cell is chosen, because a copy constructor may itself fork.
-    detail::Stored<Callable> closure(std::forward<F>(f));
+    auto&& closure = detail::storable<F>(f);
     detail::Worker* worker = detail::current_worker;
     if (worker == nullptr || &worker->pool() != pool_) [[unlikely]] {
       return run_as_guest<Callable>(std::move(closure));

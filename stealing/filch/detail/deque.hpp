@@ -7,11 +7,13 @@
 #include <filch/detail/cell.hpp>
 #include <filch/detail/mutex.hpp>
 #include <filch/detail/prefetch.hpp>
+#include <memory>
 
 namespace filch::detail {
 
 struct Errand;
 struct Segment;
+class SegmentStore;
 
 /// What a deque shows to thieves without its lock.
 class Offer {
@@ -195,7 +197,8 @@ class Deque {
   Atomic<Cell*> top_{nullptr};
   Atomic<std::uintptr_t> limit_{0};
   Atomic<std::uintptr_t> floor_{UINTPTR_MAX};
-  Segment* spare_ = nullptr;
+  Segment* spare_ = nullptr;  // Set aside by make_room().
+  const std::unique_ptr<SegmentStore> store_;
 
   alignas(64) Atomic<std::uint32_t> offer_{0};
 

@@ -1,0 +1,63 @@
+#include "segment_store.hpp"
+
+#include <filch/detail/os.hpp>
+#include <new>
+
+namespace filch::detail {
+namespace {
+
+constexpr std::size_t slab_bytes = 2 << 20;
+constexpr std::size_t most_kept = 8;
+constexpr std::size_t large_deque = 32;
+
+}  // namespace
+
+Slab::Slab() : memory_(static_cast<std::byte*>(::operator new(slab_bytes, std::align_val_t{slab_bytes}))) {
+  os::use_huge_pages(memory_, slab_bytes);
+}
+
+Slab::~Slab() { ::operator delete(memory_, std::align_val_t{slab_bytes}); }
+
+void* Slab::next() noexcept {
+  return used_ == slab_bytes ? nullptr : memory_ + std::exchange(used_, used_ + segment_bytes);
+}
+
+SegmentStore::~SegmentStore() {
+  while (kept_ != nullptr) delete std::exchange(kept_, kept_->older);
+}
+
+Segment* SegmentStore::obtain() {
+  const Lock lock(mutex_);
+  Segment* segment = nullptr;
+  if (kept_ != nullptr) {
+    --kept_count_;
+    segment = ::new (std::exchange(kept_, kept_->older)) Segment(deque_);
+  } else if (in_use_ < large_deque) {
+    segment = new Segment(deque_);
+  } else {
+    void* memory = slab_ ? slab_->next() : nullptr;
+    if (memory == nullptr) {
+      slab_ = make_ref<Slab>();
+      memory = slab_->next();
+    }
+    segment = ::new (memory) Segment(deque_);
+    segment->slab = Ref(slab_).leak();
+  }
+  ++in_use_;
+  return segment;
+}
+
+void SegmentStore::recycle(Segment* segment) noexcept {
+  const Lock lock(mutex_);
+  if (--in_use_ < large_deque / 2) slab_ = {};
+  if (segment->slab != nullptr) {
+    segment->slab->release();
+  } else if (kept_count_ == most_kept) {
+    delete segment;
+  } else {
+    ++kept_count_;
+    segment->older = std::exchange(kept_, segment);
+  }
+}
+
+}  // namespace filch::detail
