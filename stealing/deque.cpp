@@ -47,7 +47,11 @@ class SharedCounts {
 
 }  // namespace
 
-Deque::Deque() : store_(std::make_unique<SegmentStore>(*this)), current_(store_->obtain()), split_(current_->begin()), reserve_(most_reserve) {
+Deque::Deque()
+    : store_(std::make_unique<SegmentStore>(*this)),
+      current_(store_->obtain()),
+      split_(current_->begin()),
+      reserve_(most_reserve) {
   top_.store(split_);
 }
 
@@ -95,6 +99,10 @@ void Deque::trim() noexcept {
       current_->newer = nullptr;
     }
     split_ = last;
+  }
+  if (current_->slab != nullptr && current_->older == nullptr && split_ == current_->begin()) [[unlikely]] {
+    current_ = store_->downsize(current_);
+    split_ = current_->begin();
   }
 }
 

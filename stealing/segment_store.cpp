@@ -26,12 +26,25 @@ SegmentStore::~SegmentStore() {
   while (kept_ != nullptr) delete std::exchange(kept_, kept_->older);
 }
 
+Segment* SegmentStore::reuse() noexcept {
+  --kept_count_;
+  return ::new (std::exchange(kept_, kept_->older)) Segment(deque_);
+}
+
+Segment* SegmentStore::downsize(Segment* segment) noexcept {
+  const Lock lock(mutex_);
+  if (kept_ == nullptr) return segment;
+  Segment* plain = reuse();
+  plain->first_position = segment->first_position;
+  segment->slab->release();
+  return plain;
+}
+
 Segment* SegmentStore::obtain() {
   const Lock lock(mutex_);
   Segment* segment = nullptr;
   if (kept_ != nullptr) {
-    --kept_count_;
-    segment = ::new (std::exchange(kept_, kept_->older)) Segment(deque_);
+    segment = reuse();
   } else if (in_use_ < large_deque) {
     segment = new Segment(deque_);
   } else {

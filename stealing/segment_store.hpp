@@ -8,8 +8,8 @@
 
 namespace filch::detail {
 
-/// One deque's memory. Page faults would cost a wide group more than its tasks do, so a few free segments are kept,
-/// and a deque that has grown large takes its segments from huge pages.
+/// One deque's memory. Page faults would cost a wide group more than its tasks do, so a few free segments are
+/// kept, and a deque that has grown large takes its segments from huge pages.
 class SegmentStore {
  public:
   explicit SegmentStore(Deque& deque) noexcept : deque_(deque) {}
@@ -21,7 +21,12 @@ class SegmentStore {
   Segment* obtain();
   void recycle(Segment* segment) noexcept;
 
+  /// Trades an empty segment that holds on to a slab for one that does not, if there is one.
+  Segment* downsize(Segment* segment) noexcept;
+
  private:
+  Segment* reuse() noexcept FILCH_REQUIRES(mutex_);
+
   Deque& deque_;
   Mutex mutex_;
   std::size_t in_use_ FILCH_GUARDED_BY(mutex_) = 0;

@@ -57,7 +57,7 @@ void Thief::choose_victim(std::chrono::nanoseconds elapsed) noexcept {
   if (victim_ != nullptr) {
     const bool is_old =
         victim_ == worker_.trusted_victim_ && offer_.epoch() == worker_.trusted_offer_.epoch();
-    ripe_at_ = is_old ? elapsed : elapsed + delay();
+    ripe_at_ = is_old && worker_.pacer_.was_worthwhile() ? elapsed : elapsed + delay();
   }
   if (victim_ != nullptr || !saw_hidden) {
     force_at_ = 0ns;

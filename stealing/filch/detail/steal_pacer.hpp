@@ -16,12 +16,16 @@ class StealPacer {
   /// What a waiter finds is mostly the last scraps of the work that it waits for.
   [[nodiscard]] Nanoseconds waiter_delay() const noexcept { return cost_ * 3 / 4; }
 
+  /// Whether to go straight back to the last victim. Tiny tasks are better left to pile up.
+  [[nodiscard]] bool was_worthwhile() const noexcept { return was_worthwhile_; }
+
   void record_claim(Nanoseconds took) noexcept {
     cost_ = (7 * cost_ + (took < most_cost / claims_per_steal ? claims_per_steal * took : most_cost)) / 8;
   }
 
   void record_haul(Nanoseconds took) noexcept {
-    idle_delay_ = (3 * idle_delay_ + (took < cost_ ? cost_ * 3 / 2 : cost_ / 8)) / 4;
+    was_worthwhile_ = took >= cost_;
+    idle_delay_ = (3 * idle_delay_ + (!was_worthwhile_ ? cost_ * 3 / 2 : cost_ / 8)) / 4;
   }
 
  private:
@@ -30,6 +34,7 @@ class StealPacer {
 
   Nanoseconds cost_{1000};
   Nanoseconds idle_delay_{500};
+  bool was_worthwhile_ = true;
 };
 
 }  // namespace filch::detail

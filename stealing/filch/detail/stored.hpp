@@ -45,8 +45,8 @@ class Box {
 template <class T>
 using Stored = std::conditional_t<Cell::fits<T>, T, Box<T>>;
 
-/// What to move into a cell for the argument `f` of type `F&&`. A copy is made before the cell is chosen, because a
-/// copy constructor may itself fork.
+/// What to move into a cell for the argument `f` of type `F&&`. A copy is made before the cell is chosen,
+/// because a copy constructor may itself fork.
 template <class F>
 [[gnu::always_inline]] inline decltype(auto) storable(std::remove_reference_t<F>& f) {
   if constexpr (std::is_same_v<F, Stored<std::decay_t<F>>>) {
