@@ -9,7 +9,14 @@ ExecutorFront::~ExecutorFront() {
   core_->release();
 }
 
-void ExecutorFront::post(Task& task) { core_->submit(task); }
+void ExecutorFront::post(Task& task) {
+  if (TaskAccess::job(task) == nullptr) [[likely]]
+    return core_->submit(task);
+  // It was handed back, so its future can be cancelled meanwhile, as below.
+  core_->check_not_inherited();
+  const PoolCore::Hold hold(*core_);
+  core_->submit(task);
+}
 
 void ExecutorFront::post(Task& task, const TaskOptions& options, Deadline deadline) {
   if (has_passed(deadline)) return;
