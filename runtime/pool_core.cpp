@@ -213,7 +213,7 @@ void PoolCore::close() noexcept {
   if (life_.advance(RunState::draining)) on_shutdown();
   on_close();
   settle();
-  if (is_own_thread()) return;
+  if (is_own_thread()) return threads_.let_go();
   life_.await([&] { return state() == RunState::terminated; }, never);
   threads_.join();
 }

@@ -98,6 +98,7 @@ void ThreadSet::retire(Thread& self) noexcept {
     std::swap(earlier, last_retired_);
     if (earlier.joinable()) continue;
     last_retired_ = std::move(self);
+    if (is_let_go_) last_retired_.detach();
     --leaving_;
     return;
   }
@@ -120,6 +121,12 @@ void ThreadSet::join() noexcept {
     std::swap(last, last_retired_);
   }
   last.join();
+}
+
+void ThreadSet::let_go() noexcept {
+  const Lock lock(mutex_);
+  is_let_go_ = true;
+  last_retired_.detach();
 }
 
 void ThreadSet::describe(Stats& stats) const noexcept {

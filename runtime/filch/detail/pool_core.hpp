@@ -112,7 +112,9 @@ class PoolCore : public RefCounted {
   PoolCore(const Options& options, Traits traits)
       : traits_(traits),
         runner_(options.name, options.hooks, options.on_error),
-        threads_(*this, options.thread_factory) {}
+        threads_(*this, options.thread_factory) {
+    if (traits.everlasting) threads_.let_go();
+  }
 
   /// Takes an entered task, without blocking and without running it. If it refuses or throws, `task` is
   /// intact.

@@ -36,6 +36,10 @@ class ThreadSet {
   /// Waits until the retired threads are gone.
   void join() noexcept;
 
+  /// Nobody will call `join`, so retired threads are detached. TSan would report one that is neither as a
+  /// leak.
+  void let_go() noexcept;
+
   /// Fills in `threads` and `largest_threads`.
   void describe(Stats& stats) const noexcept;
 
@@ -60,6 +64,7 @@ class ThreadSet {
   std::uint64_t leaving_ FILCH_GUARDED_BY(mutex_) = 0;
   std::uint64_t largest_ FILCH_GUARDED_BY(mutex_) = 0;
   bool has_ended_ FILCH_GUARDED_BY(mutex_) = false;
+  bool is_let_go_ FILCH_GUARDED_BY(mutex_) = false;
   std::string last_failure_ FILCH_GUARDED_BY(mutex_);
   /// Each retiring thread joins the one before, so this is the only one left to join.
   Thread last_retired_ FILCH_GUARDED_BY(mutex_);
