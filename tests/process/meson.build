@@ -33,7 +33,7 @@ foreach pool : ['0', '1', '2', '3']
   runs += [['exit-from-task', pool], ['race', pool, 'locked']]
   if sanitizer == 'thread'
     test('race-@0@-unlocked'.format(pool), find_program('sh'),
-      args: ['-c', '"$0" race "$1" unlocked 2>&1 | grep "SUMMARY: ThreadSanitizer: data race .*races.cpp"', scenarios, pool],
+      args: ['-c', '"$0" race "$1" unlocked 2>&1 | grep "SUMMARY: ThreadSanitizer: data race .*scenario"', scenarios, pool],
       suite: 'process',
       timeout: 120)
   endif

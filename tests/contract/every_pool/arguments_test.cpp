@@ -14,8 +14,9 @@ TEST_CASE("a Task moves, runs and destroys a callable of any size or alignment o
     std::shared_ptr<int> runs;
     void operator()() const { *runs += reinterpret_cast<std::uintptr_t>(this) % 128 == 0 ? 1 : 0; }
   };
-  filch::Task tasks[]{[alive] { ++*alive; }, Aligned{alive},
-                      [alive, large = std::array<int, 100>{1}](const std::stop_token&) { *alive += large[0]; }};
+  filch::Task tasks[]{
+      [alive] { ++*alive; }, Aligned{alive},
+      [alive, large = std::array<int, 100>{1}](const std::stop_token&) { *alive += large[0]; }};
   for (filch::Task& task : tasks) {
     filch::Task moved = std::move(task);
     CHECK_FALSE(task);  // NOLINT(bugprone-use-after-move): that is the promise
@@ -71,14 +72,16 @@ TEST_CASE("a bad option is refused with its name and value") {
   for (const PoolKind kind : pool_kinds) {
     CHECK_THROWS_AS(static_cast<void>(Shape{kind, -3}.make()), std::invalid_argument);
     CHECK(message_of([&] { return Shape{kind, -3}.make(); }).find(" = -3: ") != std::string::npos);
-    CHECK(message_of([&] { return Shape{kind, 1}.make({.thread_factory = {}}); }).starts_with("filch: thread_factory = empty"));
+    CHECK(message_of([&] {
+            return Shape{kind, 1}.make({.thread_factory = {}});
+          }).starts_with("filch: thread_factory = empty"));
   }
 }
 
 TEST_CASE("an empty task, or a priority without a priority queue, is refused and changes nothing") {
   for_each_pool([](Rig& rig) {
     int (*const null)() = nullptr;
-    const std::stop_source source;
+    const std::stop_source source = new_stop_source();
     CHECK_THROWS_AS(rig.pool->execute(filch::Task()), std::invalid_argument);
     CHECK_THROWS_AS(rig.pool->execute(null), std::invalid_argument);
     CHECK_THROWS_AS(rig.pool->execute({.stop = source.get_token()}, null), std::invalid_argument);

@@ -15,10 +15,12 @@ class Ordeal {
  public:
   void put_through(Pool& pool, PoolKind kind) {
     const auto counted = [this] { return ++ran_, 7; };
-    const auto large = [this, bytes = std::array<char, 200>{}](const std::stop_token&) { ran_ += 1 + bytes[0]; };
+    const auto large = [this, bytes = std::array<char, 200>{}](const std::stop_token&) {
+      ran_ += 1 + bytes[0];
+    };
     for (int task = 0; task < 3; ++task) attempt([&] { pool.execute(counted), ++accepted_; });
     attempt([&] { pool.execute(large), ++accepted_; });
-    attempt([&] { pool.submit({.stop = std::stop_source().get_token()}, large), ++accepted_; });
+    attempt([&] { pool.submit({.stop = new_stop_source().get_token()}, large), ++accepted_; });
     attempt([&] { pool.submit(seven).cancel(); });
     const auto combine = [&] {
       expect(pool.submit(seven).then(plus_one).then(pool, plus_one).share().get() == 9);
@@ -67,7 +69,8 @@ class Ordeal {
     attempt([&] {
       std::atomic<int> sum = 0;
       filch::TaskGroup group(pool);
-      for (int task = 0; task < 3; ++task) group.run([&] { filch::parallel_for(0, 100, [&](int i) { sum += i; }); });
+      for (int task = 0; task < 3; ++task)
+        group.run([&] { filch::parallel_for(0, 100, [&](int i) { sum += i; }); });
       group.wait();
       expect(sum == 3 * 4950);
     });
