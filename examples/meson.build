@@ -8,6 +8,9 @@ examples = [
   'knight_search',
   'mandelbrot',
 
+  # With Open MPI, if it is installed
+  'mpi_primes',
+
   # Thread pool
   'request_server',
 

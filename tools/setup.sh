@@ -6,6 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian's names.
 library_packages=(g++ meson ninja-build pkgconf libconcurrentqueue-dev libhwy-dev)
 test_packages=(doctest-dev relacy-dev cmake git libtbb-dev)
+mpi_packages=(libopenmpi-dev openmpi-bin)
 bench_packages=(libbenchmark-dev libtbb-dev libasio-dev nettle-dev)
 clang_packages=(clang-19 libclang-rt-19-dev)
 
