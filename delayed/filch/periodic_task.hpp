@@ -37,7 +37,7 @@ using Recurrence = std::function<std::optional<std::chrono::system_clock::time_p
     std::chrono::system_clock::time_point)>;
 
 /// Owns a periodic task as std::jthread owns a thread. It may outlive the pool. An empty one is `done`.
-class [[nodiscard]] PeriodicTask {
+class [[nodiscard("dropping it cancels the task; keep it, or call detach()")]] PeriodicTask {
  public:
   PeriodicTask() noexcept;
   PeriodicTask(PeriodicTask&& other) noexcept;

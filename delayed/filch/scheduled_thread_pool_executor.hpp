@@ -5,6 +5,7 @@
 #include <filch/detail/executor_front.hpp>
 #include <filch/detail/periodic.hpp>
 #include <filch/detail/timer.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/manual_clock.hpp>
 #include <filch/periodic_task.hpp>
 #include <filch/scheduled_future.hpp>
@@ -48,6 +49,7 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
  public:
   /// Throws std::invalid_argument for a bad option.
   explicit ScheduledThreadPoolExecutor(ScheduledOptions options = {});
+  ScheduledThreadPoolExecutor(std::integral auto) = delete;  // Pass presets::scheduled(n).
 
   [[nodiscard]] ScheduledOptions options() const;
 
@@ -102,6 +104,13 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
     return start_periodic(detail::Cadence::recurring(time(), std::move(next), options), std::forward<F>(f),
                           options);
   }
+
+  FILCH_USAGE(schedule, "takes (std::chrono duration, f()) or (duration, executor, f())");
+  FILCH_USAGE(schedule_at, "takes (steady_clock or system_clock time, f()) or (time, executor, f())");
+  FILCH_USAGE(schedule_at_fixed_rate, "takes (initial_delay, period, f()), with two std::chrono durations");
+  FILCH_USAGE(schedule_with_fixed_delay, "takes (initial_delay, delay, f()), with two std::chrono durations");
+  FILCH_USAGE(schedule_recurring,
+              "takes (next, f()), where next maps a system_clock time to an optional later one");
 
  private:
   template <class Clock, class Unit>

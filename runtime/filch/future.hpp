@@ -4,6 +4,7 @@
 #include <filch/detail/continuation.hpp>
 #include <filch/detail/job.hpp>
 #include <filch/detail/reader.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/duration.hpp>
 #include <filch/errors.hpp>
 #include <filch/executor.hpp>
@@ -149,6 +150,10 @@ class Future : public detail::FutureBase<Future<T>> {
 
   /// Resumes the coroutine as `then` would call a function.
   auto operator co_await() && { return detail::Awaiter<T>(std::move(reader_)); }
+
+  FILCH_USAGE(then, "write std::move(future).then(f) or .then(executor, f), where f takes the value");
+  void share() & = delete;              // Write std::move(future).share().
+  void operator co_await() & = delete;  // Write co_await std::move(future).
 
  private:
   friend struct detail::FutureAccess;

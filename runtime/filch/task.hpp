@@ -21,6 +21,7 @@ concept TakesStopToken = !std::invocable<F&> && std::invocable<F&, std::stop_tok
 
 /// Calls `f`, with `stop` if it takes a token.
 template <class F>
+  requires std::invocable<F&> || TakesStopToken<F>
 decltype(auto) call(F& f, const std::stop_token& stop) {
   if constexpr (TakesStopToken<F>) {
     return f(std::stop_token(stop));

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filch/detail/gathering.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/future.hpp>
 #include <vector>
 
@@ -85,5 +86,8 @@ template <detail::RangeOfFutures R, class T = detail::ValueOfFutures<R>>
 [[nodiscard]] Future<WhenAny<T>> when_any(R&& futures) {
   return detail::GatheringOf<T, WhenAny<T>>::start(futures);
 }
+
+FILCH_USAGE(when_all, "takes one range of Futures, which it moves from");
+FILCH_USAGE(when_any, "takes one range of Futures, which it moves from");
 
 }  // namespace filch

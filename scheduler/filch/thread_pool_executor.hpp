@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filch/detail/executor_front.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/rejection.hpp>
 #include <filch/work_queue.hpp>
 #include <string>
@@ -44,6 +45,7 @@ class ThreadPoolExecutor : public detail::ExecutorFront {
  public:
   ThreadPoolExecutor() : ThreadPoolExecutor(ThreadPoolOptions{}) {}
   explicit ThreadPoolExecutor(ThreadPoolOptions options);
+  ThreadPoolExecutor(std::integral auto) = delete;  // Write ThreadPoolExecutor pool{presets::fixed(n)}.
 
   /// Like `execute`, but if the pool cannot take `f` it returns false, runs no policy and leaves `f`
   /// untouched.
@@ -53,6 +55,9 @@ class ThreadPoolExecutor : public detail::ExecutorFront {
     auto make = [&] { return Task(std::forward<F>(f)); };
     return try_post([](void* maker) { return (*static_cast<decltype(make)*>(maker))(); }, &make);
   }
+
+  FILCH_USAGE(try_execute,
+              "takes f() or f(std::stop_token); capture any arguments, and std::move a move-only f");
 
   /// Changes both bounds in one step. It starts threads for queued tasks, and surplus ones retire after their
   /// current task.

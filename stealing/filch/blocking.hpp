@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <filch/detail/context.hpp>
+#include <filch/detail/usage.hpp>
 #include <utility>
 
 namespace filch {
@@ -13,5 +14,7 @@ decltype(auto) blocking(F&& f) {
   const detail::BlockedRegion blocked;
   return std::forward<F>(f)();
 }
+
+FILCH_USAGE(blocking, "takes f(); wrap the blocking call in a lambda");
 
 }  // namespace filch

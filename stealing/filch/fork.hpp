@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <filch/detail/joined.hpp>
+#include <filch/detail/usage.hpp>
 
 namespace filch {
 
@@ -32,7 +33,7 @@ template <class Result>
 /// A callable that may be running in parallel. It can be moved, and must not outlive its pool. It counts as
 /// part of the task that made it: while that task runs, a thread that waits for it may run the fork too.
 template <class F>
-class [[nodiscard]] Fork {
+class [[nodiscard("dropping it joins at once; keep it, or use a TaskGroup")]] Fork {
  public:
   using Result = std::remove_cvref_t<std::invoke_result_t<F&>>;
 
@@ -84,5 +85,7 @@ template <Forkable G>
   }
   return Fork<F>(worker->fork(std::move(closure), detail::joined_ops<F>));
 }
+
+FILCH_USAGE(fork, "takes f(); capture any arguments");
 
 }  // namespace filch

@@ -2,6 +2,7 @@
 
 #include <filch/available_cores.hpp>
 #include <filch/detail/executor_front.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/join.hpp>
 #include <filch/options.hpp>
 #include <filch/task_group.hpp>
@@ -30,6 +31,7 @@ class ForkJoinPool : public detail::ExecutorFront {
  public:
   /// Starts no thread until there is work. Throws std::invalid_argument for a bad option.
   explicit ForkJoinPool(ForkJoinOptions options = {});
+  ForkJoinPool(std::integral auto) = delete;  // Write ForkJoinPool pool{{.parallelism = n}}.
 
   /// Calls `f` on this thread; forks and algorithms inside it use this pool. From outside a pool that is shut
   /// down, it throws RejectedExecution.
@@ -39,6 +41,8 @@ class ForkJoinPool : public detail::ExecutorFront {
     const detail::Seat seat(fork_join_core());
     return std::forward<F>(f)();
   }
+
+  FILCH_USAGE(invoke, "takes f(); capture any arguments");
 
   [[nodiscard]] int parallelism() const;
   [[nodiscard]] const ForkJoinOptions& options() const;

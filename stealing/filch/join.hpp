@@ -4,6 +4,7 @@
 #include <concepts>
 #include <filch/blocking.hpp>
 #include <filch/detail/joined.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/fork.hpp>
 #include <tuple>
 
@@ -85,5 +86,7 @@ template <Forkable F, Forkable G, Forkable... Rest>
     return detail::join_many(has_failed, f, g, rest...);
   }
 }
+
+FILCH_USAGE(join, "takes two or more callables f(); capture any arguments");
 
 }  // namespace filch

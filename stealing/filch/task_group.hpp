@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filch/blocking.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/detail/waiting.hpp>
 #include <filch/errors.hpp>
 #include <filch/task.hpp>
@@ -59,6 +60,8 @@ class TaskGroup {
     }
     worker->spawn(scope_, std::move(closure), detail::scoped_ops<Callable>);
   }
+
+  FILCH_USAGE(run, "takes f() or f(std::stop_token); capture any arguments, and std::move a move-only f");
 
   /// Runs and waits for the tasks. Then it rethrows the first failure, or throws Cancelled after `cancel`.
   /// Either way the group can be used again.

@@ -4,6 +4,7 @@
 #include <filch/activity.hpp>
 #include <filch/available_cores.hpp>
 #include <filch/detail/batch.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/future.hpp>
 #include <filch/options.hpp>
 #include <filch/promise.hpp>
@@ -83,6 +84,13 @@ class ExecutorFront {
     }
     return race.finish();
   }
+
+  FILCH_USAGE(execute, "takes f() or f(std::stop_token); capture any arguments, and std::move a move-only f");
+  FILCH_USAGE(submit, "takes f() or f(std::stop_token); capture any arguments, and std::move a move-only f");
+  FILCH_USAGE(invoke_all,
+              "takes one range of callables f() or f(std::stop_token), and perhaps a std::chrono duration");
+  FILCH_USAGE(invoke_any,
+              "takes one range of callables f() or f(std::stop_token), and perhaps a std::chrono duration");
 
   /// Waits until nothing is due or running. The pool stays usable.
   void wait_idle();

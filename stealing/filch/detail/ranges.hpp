@@ -32,8 +32,9 @@ consteval bool check_output() {
         !std::same_as<std::iter_value_t<Out>, bool> || std::is_reference_v<std::iter_reference_t<Out>>,
         "filch: threads cannot write to a std::vector<bool> at once; use std::vector<char>");
   } else {
+    // Not the concept itself, whose failure GCC would explain at length.
     static_assert(
-        std::random_access_iterator<Out>,
+        std::is_void_v<Out>,
         "filch: `out` must be a random-access iterator; size the output first and pass its begin()");
   }
   return std::random_access_iterator<Out>;

@@ -4,6 +4,7 @@
 #include <filch/detail/grouping.hpp>
 #include <filch/detail/ranges.hpp>
 #include <filch/detail/relay.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/parallel/for.hpp>
 
 namespace filch {
@@ -100,5 +101,7 @@ Out parallel_copy_if(R&& range, Out out, const Pred& pred, const LoopOptions& op
   }
   return out;
 }
+
+FILCH_USAGE(parallel_copy_if, "takes (random-access range, out, bool pred(element)); pred cannot be mutable");
 
 }  // namespace filch

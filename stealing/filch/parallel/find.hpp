@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filch/detail/front.hpp>
 #include <filch/detail/ranges.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/parallel/for.hpp>
 
 namespace filch {
@@ -37,5 +38,7 @@ template <detail::RandomAccessRange R, class Pred>
   });
   return detail::advanced(begin, found.load());
 }
+
+FILCH_USAGE(parallel_find_if, "takes (random-access range, bool pred(element)); pred cannot be mutable");
 
 }  // namespace filch

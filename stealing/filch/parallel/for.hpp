@@ -3,6 +3,7 @@
 #include <concepts>
 #include <filch/detail/loop.hpp>
 #include <filch/detail/tiling.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/errors.hpp>
 #include <filch/parallel/blocked.hpp>
 #include <filch/parallel/options.hpp>
@@ -80,5 +81,7 @@ void parallel_for(const Space& space, const F& f, const LoopOptions& options = {
     }
   });
 }
+
+FILCH_USAGE(parallel_for, "takes (integer, integer, f(i)) or (Blocked, f(block)); f cannot be mutable");
 
 }  // namespace filch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filch/detail/ranges.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/parallel/for.hpp>
 #include <vector>
 
@@ -59,5 +60,7 @@ void parallel_for_each(R&& range, const F& f, const LoopOptions& options = {}) {
     parallel_for(0U, marks.iterators.size(), walk, {.stop = options.stop});
   }
 }
+
+FILCH_USAGE(parallel_for_each, "takes (range, f(element)); f cannot be mutable");
 
 }  // namespace filch

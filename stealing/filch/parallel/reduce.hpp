@@ -11,6 +11,7 @@
 #include <filch/detail/partials.hpp>
 #include <filch/detail/ranges.hpp>
 #include <filch/detail/tree_sum.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/parallel/blocked.hpp>
 #include <filch/parallel/for.hpp>
 
@@ -68,7 +69,6 @@ T reduce_elements(std::uint64_t count, T identity, const Element& element, const
 template <class Body, class Block, class T>
 [[gnu::always_inline]] inline T add_block(const Body& body, Block block, T&& sum) {
   using Result = std::invoke_result_t<const Body&, Block, T>;
-  static_assert(!std::is_void_v<Result>, "filch::parallel_reduce: the body must return its accumulator");
   static_assert(!Truncates<Result, T>,
                 "filch::parallel_reduce: an integer identity would drop the values' fractions; write 0.0");
   return static_cast<T>(body(std::move(block), std::forward<T>(sum)));
@@ -78,7 +78,8 @@ template <class Body, class Block, class T>
 
 /// Combines `map(i)` for each integer from `first` to before `last`.
 template <Index First, Index Last, std::copyable T, class Map, Combiner<T> Combine>
-  requires std::invocable<const Map&, std::common_type_t<First, Last>>
+  requires std::invocable<const Combine&, T,
+                          std::invoke_result_t<const Map&, std::common_type_t<First, Last>>>
 T parallel_reduce(First first, Last last, T identity, const Map& map, const Combine& combine,
                   const LoopOptions& options = {}) {
   const Blocked range(first, last);
@@ -94,7 +95,7 @@ T parallel_reduce(First first, Last last, T identity, const Map& map, const Comb
 
 /// Combines the results for blocks that cover `range`. `body(block, sum)` returns `sum` with the block added.
 template <Index I, std::copyable T, class Body, Combiner<T> Combine>
-  requires std::invocable<const Body&, Blocked<I>, T>
+  requires(!std::is_void_v<std::invoke_result_t<const Body&, Blocked<I>, T>>)
 T parallel_reduce(Blocked<I> range, T identity, const Body& body, const Combine& combine,
                   const LoopOptions& options = {}) {
   const auto extend = [range, held = detail::Held<Body>{body}](T sum, std::uint64_t begin,
@@ -107,7 +108,7 @@ T parallel_reduce(Blocked<I> range, T identity, const Body& body, const Combine&
 
 /// The same for the tiles of a Blocked2D or Blocked3D, which are combined page by page and row by row.
 template <detail::Tileable Space, std::copyable T, class Body, Combiner<T> Combine>
-  requires std::invocable<const Body&, Space, T>
+  requires(!std::is_void_v<std::invoke_result_t<const Body&, Space, T>>)
 T parallel_reduce(const Space& space, T identity, const Body& body, const Combine& combine,
                   const LoopOptions& options = {}) {
   const detail::Tiling tiling(detail::extents_of(space), options.grain);
@@ -130,5 +131,10 @@ T parallel_reduce(R&& range, T identity, const Combine& combine, const LoopOptio
   };
   return detail::reduce_elements(detail::length_of(range), std::move(identity), element, combine, options);
 }
+
+FILCH_USAGE(
+    parallel_reduce,
+    "takes (integer, integer, identity, T map(i), combine), (Blocked, identity, T body(block, T), "
+    "combine) or (random-access range, identity, combine), with T combine(T, T); none can be mutable");
 
 }  // namespace filch

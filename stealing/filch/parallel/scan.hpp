@@ -6,6 +6,7 @@
 #include <filch/detail/grouping.hpp>
 #include <filch/detail/ranges.hpp>
 #include <filch/detail/relay.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/parallel/for.hpp>
 #include <functional>
 #include <optional>
@@ -178,5 +179,9 @@ template <detail::RandomAccessRange R, class Out, std::copyable T, Combiner<T> O
 Out parallel_exclusive_scan(R&& range, Out out, T init, const Op& op, const LoopOptions& options = {}) {
   return detail::scan<T, false>(range, out, std::optional<T>(std::in_place, std::move(init)), op, options);
 }
+
+FILCH_USAGE(parallel_inclusive_scan, "takes (random-access range, out, T op(T, T)); op cannot be mutable");
+FILCH_USAGE(parallel_exclusive_scan,
+            "takes (random-access range, out, init, T op(T, T)); op cannot be mutable");
 
 }  // namespace filch

@@ -2,6 +2,7 @@
 
 #include <filch/detail/sort_entry.hpp>
 #include <filch/detail/sort_quick.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/errors.hpp>
 #include <filch/parallel/options.hpp>
 #include <functional>
@@ -40,5 +41,8 @@ template <std::random_access_iterator It, class Comp = std::less<>, class Proj =
 void parallel_sort(It first, It last, Comp comp = {}, Proj proj = {}, const LoopOptions& options = {}) {
   filch::parallel_sort(std::ranges::subrange(first, last), std::move(comp), std::move(proj), options);
 }
+
+FILCH_USAGE(parallel_sort,
+            "takes (writable random-access range, comp(a, b), proj(element)); without comp, elements need <");
 
 }  // namespace filch

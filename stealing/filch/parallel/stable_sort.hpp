@@ -3,6 +3,7 @@
 #include <concepts>
 #include <filch/detail/sort_entry.hpp>
 #include <filch/detail/sort_merge.hpp>
+#include <filch/detail/usage.hpp>
 #include <filch/errors.hpp>
 #include <filch/parallel/options.hpp>
 #include <filch/parallel/sort.hpp>
@@ -46,5 +47,8 @@ void parallel_stable_sort(It first, It last, Comp comp = {}, Proj proj = {},
                           const LoopOptions& options = {}) {
   filch::parallel_stable_sort(std::ranges::subrange(first, last), std::move(comp), std::move(proj), options);
 }
+
+FILCH_USAGE(parallel_stable_sort,
+            "takes (writable random-access range, comp(a, b), proj(element)); without comp, elements need <");
 
 }  // namespace filch

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <filch/detail/usage.hpp>
 #include <filch/errors.hpp>
 #include <filch/task.hpp>
 #include <stop_token>
@@ -73,6 +74,8 @@ class TaskGraph {
   Node add(std::string name, F&& f) {
     return add_task(Task(std::forward<F>(f)), &name);
   }
+
+  FILCH_USAGE(add, "takes f() or f(std::stop_token); capture any arguments, and std::move a move-only f");
 
   /// Runs every task after those that precede it, on the current pool. After a failure it skips the tasks
   /// that have not started, and rethrows. If there is a cycle it runs nothing, and throws
