@@ -1,4 +1,6 @@
 // How a scheduled pool's workers find, wait for and run what is due.
+#include <filch/snapshot.hpp>
+
 #include "scheduled_core.hpp"
 
 namespace filch::detail {
@@ -75,6 +77,7 @@ Deadline ScheduledCore::next_due_locked() noexcept {
 void ScheduledCore::begin_run(FutureState& state) noexcept {
   const Timer& timer = timer_of(state);
   ++runs_begun_;
+  if (probe().is_on()) probe().on_timer(state, time_.now(timer.timeline) - timer.due);
   if (timer.kind == Timer::Kind::periodic) queue_.reserve(timer.timeline);
   if (!watchlist_.empty()) watchlist_.remove(state);
 }
@@ -194,6 +197,17 @@ ScheduledCore::Rest ScheduledCore::await_rest() noexcept {
       has_news = clock_mover_.try_take();
     if (!has_news) clock_mover_.park();
   }
+}
+
+void ScheduledCore::describe(Snapshot& snapshot) {
+  snapshot.core_threads = static_cast<std::uint64_t>(options_.core_threads);
+  snapshot.max_threads = static_cast<std::uint64_t>(most_threads_);
+  snapshot.queue_capacity = most_pending_;
+  const Lock lock(mutex_);
+  const std::chrono::nanoseconds due =
+      std::min(queue_.first_due(Timeline::steady),
+               time_.on_steady({queue_.first_due(Timeline::wall), Timeline::wall}));
+  if (due != end_of_time && snapshot.stats.queued != 0) snapshot.next_timer = due - time_.now();
 }
 
 }  // namespace filch::detail

@@ -20,6 +20,7 @@ class ScheduledCore final : public PoolCore, WorkSource {
 
   [[nodiscard]] const ScheduledOptions& options() const noexcept { return options_; }
   [[nodiscard]] const TimeSource& time() const noexcept { return time_; }
+  void describe(Snapshot& snapshot) override;
 
   /// Queues a new timer, or cancels it and throws.
   void schedule(FutureState& state, Moment moment);

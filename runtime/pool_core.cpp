@@ -11,6 +11,7 @@ bool PoolCore::enter(Task& task) {
   if (!task) refuse_option("task", "empty", "must be callable");
   Tally& counts = tally();
   counts.add(Counter::submitted);
+  if (probe().is_on()) probe().on_submit(task, ledger_);
   FutureState* job = TaskAccess::job(task);
   if (job == nullptr || job->enrol(*this)) return true;
   counts.add(Counter::cancelled);
@@ -86,6 +87,7 @@ bool PoolCore::run(Task& task, Availability* worker) noexcept {
     run_job(*job, std::move(held), worker);
     return true;
   }
+  if (probe().is_on()) probe().on_take(task, ledger_);
   Tally& counts = tally();
   std::exception_ptr error = runner_.run(counts, [&](const std::stop_token& stop) {
     std::exception_ptr thrown;
@@ -114,6 +116,7 @@ bool PoolCore::run(Task& task, Availability* worker) noexcept {
 void PoolCore::run_claimed(FutureState& job, Availability* worker) noexcept { run_job(job, {}, worker); }
 
 void PoolCore::run_job(FutureState& job, Ref<FutureState> held, Availability* worker) noexcept {
+  if (probe().is_on()) probe().on_take(job, ledger_);
   Tally& counts = tally();
   std::exception_ptr error =
       runner_.run(counts, [&](const std::stop_token& stop) { return job.run_body(stop); });

@@ -78,7 +78,10 @@ void ThreadSet::launch(Loop loop) {
 
 void ThreadSet::live(Member& member) noexcept {
   const std::unique_ptr<Member> owner(&member);
-  member.loop(*member.tally);
+  {
+    const Probe::Presence presence(pool_.probe());
+    member.loop(*member.tally);
+  }
   member.loop = nullptr;
   member.tally->flush();
   {

@@ -1,6 +1,7 @@
 #include "thread_pool_core.hpp"
 
 #include <algorithm>
+#include <filch/snapshot.hpp>
 
 #include <filch/detail/boxes.hpp>
 
@@ -273,6 +274,13 @@ Stats ThreadPoolCore::stats() const {
   const std::int64_t stored = admission_.limits().capacity == 0 ? 0 : backlog_->size() - stale_.load();
   stats.queued = std::min(stats.queued, static_cast<std::uint64_t>(std::max<std::int64_t>(stored, 0)));
   return stats;
+}
+
+void ThreadPoolCore::describe(Snapshot& snapshot) {
+  const Limits limits = admission_.limits();
+  snapshot.core_threads = static_cast<std::uint64_t>(limits.core);
+  snapshot.max_threads = static_cast<std::uint64_t>(limits.max);
+  snapshot.queue_capacity = static_cast<std::uint64_t>(limits.capacity);
 }
 
 }  // namespace filch::detail

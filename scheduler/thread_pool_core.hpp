@@ -24,6 +24,7 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
 
   [[nodiscard]] ThreadPoolOptions options() const;
   [[nodiscard]] Stats stats() const override;
+  void describe(Snapshot& snapshot) override;
 
  private:
   /// What a task has been granted: a new thread if `recruit` is set, else a place in the backlog.

@@ -290,6 +290,7 @@ bool Deque::finish_push() noexcept {
 }
 
 bool Deque::take_back(Cell& cell) noexcept {
+  if (watcher_ != nullptr) return false;
   prefetch_for_write(&cell);
   bool is_mine = true;
   if (bury_privately(cell)) return true;
@@ -363,6 +364,12 @@ void Deque::begin(Errand& errand) noexcept {
 void Deque::end(Errand& errand) noexcept {
   const Lock lock(mutex_);
   errands_ = errand.outer;
+}
+
+void Deque::watch(ForkWatcher* watcher) noexcept {
+  watcher_ = watcher;
+  if (watcher == nullptr) return unpin();
+  if (pin()) share();
 }
 
 // Other threads.

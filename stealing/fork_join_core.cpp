@@ -1,6 +1,7 @@
 #include "fork_join_core.hpp"
 
 #include <filch/detail/probe.hpp>
+#include <filch/snapshot.hpp>
 
 #include "work_loop.hpp"
 
@@ -137,6 +138,18 @@ bool ForkJoinCore::start_worker() noexcept {
   if (threads().start([worker](Tally& tally) { run_work_loop(*worker, tally); })) return true;
   Roster::give_back(*worker);
   return false;
+}
+
+void ForkJoinCore::describe(Snapshot& snapshot) {
+  snapshot.core_threads = static_cast<std::uint64_t>(options_.parallelism);
+  snapshot.max_threads = static_cast<std::uint64_t>(options_.parallelism + options_.max_spare_threads);
+  snapshot.queue_capacity = static_cast<std::uint64_t>(options_.max_queued);
+  std::ptrdiff_t forks = -submitted_.shared_count();
+  for (Worker* worker : roster_.workers()) {
+    forks += static_cast<std::ptrdiff_t>(worker->shared_cells());
+    if (worker->has_guest()) ++snapshot.callers;
+  }
+  snapshot.forks = static_cast<std::uint64_t>(std::max<std::ptrdiff_t>(forks, 0));
 }
 
 }  // namespace filch::detail

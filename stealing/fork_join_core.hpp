@@ -22,6 +22,8 @@ class ForkJoinCore final : public PoolCore, Places::Host {
   /// Throws RejectedExecution if the pool is shut down and the calling thread does not work for it.
   void check_accepts_caller() const;
 
+  void describe(Snapshot& snapshot) override;
+
   /// Runs a submitted task that was taken from the inbox or a deque.
   void run(Task& task, Availability* worker = nullptr) noexcept {
     unpack(task);

@@ -4,6 +4,8 @@
 #include <filch/join.hpp>
 #include <optional>
 
+#include "profile/profiler.hpp"
+
 namespace filch::detail {
 namespace {
 
@@ -56,7 +58,7 @@ class Loop {
     if (units_ > 1) {
       std::optional<Seat> seat;
       if (current_worker == nullptr) seat.emplace(common_core());
-      share(whole);
+      current_worker->watcher() == nullptr ? share(whole) : profile();
     } else if (units_ == 1) {
       work_on(whole);
     }
@@ -69,6 +71,16 @@ class Loop {
   // The fork is a ticket to help with the piece, so a loop of any length costs its caller one.
   void share(Piece& piece) {
     join([&] { work_on(piece); }, [&] { help_with(piece); });
+  }
+
+  [[gnu::cold]] void profile() {
+    const auto units = static_cast<std::uint32_t>(units_);
+    Profiler::current()->run_pieces(units, largest_chunk(units),
+                                    [this](std::uint32_t begin, std::uint32_t end) {
+                                      Piece piece(*this, begin, end);
+                                      work_on(piece);
+                                      return !outcome_.is_stopped();
+                                    });
   }
 
   void work_on(Piece& piece) noexcept {

@@ -104,6 +104,7 @@ bool Thief::try_take_newest() noexcept {
 }
 
 void Thief::run(std::size_t budget) noexcept {
+  const Probe::Run probed(worker_.pool().probe(), Probe::Work::forks);
   worker_.run(haul_, *victim_, errand_, budget);
   if (stolen_at_) worker_.pacer_.record_haul(std::chrono::steady_clock::now() - *stolen_at_);
 }

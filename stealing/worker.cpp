@@ -35,7 +35,7 @@ class Worker::Shift {
 void Worker::on_offer() noexcept { pool_.places().notify(); }
 
 void Worker::finish_fork(Cell& cell) {
-  if (finish_push()) return;
+  if (watcher() != nullptr ? watcher()->on_fork(cell) : finish_push()) return;
   Scope* scope = cell.scope();
   cell.ops().drop(cell);
   if (scope != nullptr) scope->finish(1);

@@ -66,6 +66,10 @@ suites = {
 
   'observe': files(
     'contract/observe/activity_test.cpp',
+    'contract/observe/metrics_test.cpp',
+    'contract/observe/profile_test.cpp',
+    'contract/observe/snapshot_test.cpp',
+    'contract/observe/trace_test.cpp',
   ),
 
   'delayed': files(

@@ -37,6 +37,18 @@ need() {
     fail "could not install them; as root, run: apt-get install ${missing[*]}"
 }
 
+# Puts promtool on the PATH. Its package is unpacked, not installed, as that would start a server.
+need_promtool() {
+  local dir=$root/build-promtool
+  PATH+=:$dir/usr/bin
+  command -v promtool >/dev/null && return
+  command -v apt-get >/dev/null || { echo "There is no promtool here, so its test is skipped." >&2 && return; }
+  mkdir -p "$dir"
+  (cd "$dir" && apt-get download -qq prometheus && dpkg-deb --fsys-tarfile prometheus_*.deb | tar x ./usr/bin/promtool) >&2 ||
+    fail "could not fetch promtool; as root, run: apt-get update"
+  rm "$dir"/prometheus_*.deb
+}
+
 # configure DIR MESON_OPTION...: sets DIR up, afresh if the options or $CXX differ from last time.
 configure() {
   local dir=$1 wanted="${CXX:-} ${*:2}" log

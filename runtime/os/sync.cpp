@@ -21,6 +21,7 @@ bool futex_wait(Futex& word, std::uint32_t expected, std::chrono::steady_clock::
   const timespec limit{.tv_sec = since_boot / 1s, .tv_nsec = (since_boot % 1s).count()};
   const timespec* timeout = deadline == std::chrono::steady_clock::time_point::max() ? nullptr : &limit;
   count_activity(Counter::futex_waits);
+  const Probe::Sleep probed;
   return syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, timeout, nullptr,
                  FUTEX_BITSET_MATCH_ANY) == 0 ||
          errno != ETIMEDOUT;

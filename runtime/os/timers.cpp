@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <filch/detail/probe.hpp>
 #include <system_error>
 
 namespace filch::detail::os {
@@ -46,6 +47,7 @@ void WallAlarm::sleep(Deadline deadline) noexcept {
   arm(steady_timer_.number, deadline.time_since_epoch());
   std::array<pollfd, 3> watched{
       {{event_.number, POLLIN, 0}, {wall_timer_.number, POLLIN, 0}, {steady_timer_.number, POLLIN, 0}}};
+  const Probe::Sleep probed;
   poll(watched.data(), watched.size(), -1);
   eventfd_t interrupts = 0;
   if (watched[0].revents != 0) eventfd_read(event_.number, &interrupts);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filch/task_group.hpp>
 
+#include "profile/profiler.hpp"
 #include "seated.hpp"
 
 namespace filch::detail {
@@ -78,11 +79,34 @@ class GraphPlan::Run {
 
   void operator()(const std::stop_token& stop) {
     const std::stop_callback on_stop(stop, [this] { group_.cancel(); });
-    group_.run([this] { follow(plan_.start_); });
+    group_.run([this] {
+      Profiler* profiler = Profiler::current();
+      profiler == nullptr ? follow(plan_.start_) : profile(*profiler);
+    });
     group_.wait();
   }
 
  private:
+  /// Runs the steps one by one, and tells `profiler` which of them each has waited for.
+  void profile(Profiler& profiler) {
+    std::vector<Path> ready_at(plan_.steps_.size(), profiler.here());
+    Path end;
+    for (std::vector<std::uint32_t> ready{plan_.start_}; !ready.empty() && !group_.is_cancelled();) {
+      const std::uint32_t step = ready.back();
+      ready.pop_back();
+      profiler.go_on_from(ready_at[step]);
+      if (step < tasks_.size()) TaskAccess::invoke(tasks_[step], stop_);
+      const Path done = profiler.here();
+      end.cover(done);
+      const std::span<const std::uint32_t> successors = plan_.successors_of(step);
+      for (const std::uint32_t next : successors) {
+        ready_at[next].cover(successors.size() == 1 ? done : profiler.branch(done));
+        if (arrive(plan_.steps_[next])) ready.push_back(next);
+      }
+    }
+    profiler.go_on_from(end);
+  }
+
   /// Runs a step, and then one of those that it makes ready, and so on, in a loop.
   void follow(std::uint32_t step) {
     while (step != no_step && !group_.is_cancelled()) {

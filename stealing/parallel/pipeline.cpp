@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "profile/stages.hpp"
 #include "seated.hpp"
 
 namespace filch::detail {
@@ -218,6 +219,10 @@ class Pipeline {
 void run_pipeline(Count max_in_flight, const std::stop_token& stop, const StageOps* stages,
                   std::size_t count) {
   const auto limit = static_cast<std::size_t>(max_in_flight.checked("max_in_flight", 1));
+  if (Profiler* profiler = Profiler::current()) {
+    ProfiledStages profiled(*profiler, {stages, count}, limit);
+    return Pipeline(limit, stop, profiled.ops()).run();
+  }
   run_seated([&] { Pipeline(limit, stop, {stages, count}).run(); });
 }
 

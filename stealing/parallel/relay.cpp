@@ -4,6 +4,8 @@
 #include <filch/parallel/for.hpp>
 #include <vector>
 
+#include "profile/profiler.hpp"
+
 namespace filch::detail {
 namespace {
 
@@ -94,6 +96,16 @@ class RelayRace {
   Front front_;
 };
 
+/// What the race comes to among many threads, where no prefix is there in time.
+void run_in_two_passes(Relay& work, std::uint64_t first, std::uint64_t leaves, const std::stop_token& stop) {
+  const auto begin = [&](std::uint64_t i) {
+    i == first ? work.complete({i, i + 1}) : work.prepare({i, i + 1});
+  };
+  parallel_for(first, leaves, begin, {.stop = stop});
+  for (std::uint64_t i = first + 1; i < leaves; ++i) work.carry({i, i + 1});
+  parallel_for(first + 1, leaves, [&](std::uint64_t i) { work.finish({i, i + 1}); }, {.stop = stop});
+}
+
 }  // namespace
 
 void Relay::run(std::uint64_t leaves, const std::stop_token& stop, bool may_be_brief) {
@@ -105,6 +117,7 @@ void Relay::run(std::uint64_t leaves, const std::stop_token& stop, bool may_be_b
     if (done == leaves) return;
     if (took * leaves < brief_relay && !stop.stop_requested()) return complete({done, leaves});
   }
+  if (Profiler::current() != nullptr) return run_in_two_passes(*this, done, leaves, stop);
   RelayRace race(*this, done, leaves);
   for_each_piece(leaves - done, {.stop = stop}, CallCost::none, [&](Piece& piece) { race.take_part(piece); });
   race.finish_leftovers(stop);

@@ -128,6 +128,9 @@ class FutureState : public RefCounted {
   /// Makes the threads in `wait` look again for something to run.
   void nudge() noexcept;
 
+  /// When it was submitted to a pool that keeps histograms, else 0. `enrol` publishes it.
+  std::int64_t queued_at = 0;
+
  protected:
   FutureState() = default;
   ~FutureState() override;

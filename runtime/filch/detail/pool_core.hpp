@@ -12,6 +12,10 @@
 #include <optional>
 #include <vector>
 
+namespace filch {
+struct Snapshot;
+}
+
 namespace filch::detail {
 
 /// Why a task was not taken; empty if it was.
@@ -41,6 +45,8 @@ class PoolCore : public RefCounted {
   [[nodiscard]] RunState state() const noexcept { return life_.state(); }
   [[nodiscard]] bool is_running() const noexcept { return state() == RunState::running; }
   [[nodiscard]] virtual Stats stats() const;
+  /// Fills in the limits, and what is particular to the kind of pool.
+  virtual void describe(Snapshot& /*snapshot*/) {}
   [[nodiscard]] const std::string& name() const noexcept { return runner_.name(); }
 
   /// Whether the pool belongs to the parent of a fork().
@@ -83,6 +89,7 @@ class PoolCore : public RefCounted {
   }
   Ledger& ledger() noexcept { return ledger_; }
   TaskRunner& runner() noexcept { return runner_; }
+  Probe& probe() noexcept { return runner_.probe(); }
   ThreadSet& threads() noexcept { return threads_; }
 
   /// Keeps the pool from terminating, provided that it was still running after the construction.

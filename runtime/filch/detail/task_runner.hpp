@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filch/detail/ledger.hpp>
+#include <filch/detail/probe.hpp>
 #include <filch/errors.hpp>
 #include <filch/options.hpp>
 #include <stop_token>
@@ -17,6 +18,7 @@ class TaskRunner {
   /// Calls `body(stop_token)` between the hooks, and returns what it threw.
   template <class Body>
   std::exception_ptr run(Tally& tally, Body body) noexcept {
+    const Probe::Run probed(probe_, Probe::Work::task);
     tally.add(Counter::started);
     if (hooks_.before_task) call_hook(hooks_.before_task);
     std::exception_ptr error = body(stop_token_);
@@ -45,6 +47,7 @@ class TaskRunner {
   [[nodiscard]] bool stop_requested() const noexcept { return stop_.stop_requested(); }
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  Probe& probe() noexcept { return probe_; }
 
  private:
   template <class Hook>
@@ -61,6 +64,7 @@ class TaskRunner {
   const ErrorHandler on_error_;
   std::stop_source stop_;
   const std::stop_token stop_token_ = stop_.get_token();
+  Probe probe_{name_};
 };
 
 }  // namespace filch::detail

@@ -44,6 +44,16 @@ struct Haul {
   explicit operator bool() const noexcept { return cells != nullptr; }
 };
 
+/// Is shown every push onto a deque, and has every joined cell run through its CellOps.
+class ForkWatcher {
+ public:
+  /// Takes the place of `finish_push`, which it must call. It may change the cell first.
+  virtual bool on_fork(Cell& cell) noexcept = 0;
+
+ protected:
+  ~ForkWatcher() = default;
+};
+
 class Deque {
  public:
   Deque();
@@ -117,7 +127,17 @@ class Deque {
   void begin(Errand& errand) noexcept;
   void end(Errand& errand) noexcept;
 
+  /// Sets the watcher, and later clears it with null. The deque is pinned in between.
+  void watch(ForkWatcher* watcher) noexcept;
+  [[nodiscard]] ForkWatcher* watcher() const noexcept { return watcher_; }
+
   // For any thread.
+
+  /// How many shared cells are open.
+  [[nodiscard]] std::size_t shared_cells() noexcept {
+    const Lock lock(mutex_);
+    return open_;
+  }
 
   /// Announces a step under the lock.
   void prefetch() const noexcept {
@@ -199,6 +219,7 @@ class Deque {
   Atomic<std::uintptr_t> floor_{UINTPTR_MAX};
   Segment* spare_ = nullptr;  // Set aside by make_room().
   const std::unique_ptr<SegmentStore> store_;
+  ForkWatcher* watcher_ = nullptr;
 
   alignas(64) Atomic<std::uint32_t> offer_{0};
 

@@ -62,6 +62,8 @@ class Worker final : public Deque {
   [[nodiscard]] FloatMode float_mode() const noexcept { return float_mode_; }
   /// Whether this thread is inside a task of `scope`, as far as can be told for free.
   [[nodiscard]] bool is_inside(const Scope& scope) const noexcept { return scope_ == &scope; }
+  /// Whether an outside caller is using it now. Any thread may ask.
+  [[nodiscard]] bool has_guest() const noexcept { return is_for_guests_ && is_leased_.load(); }
   /// How many stolen tasks are nested on this thread's stack.
   [[nodiscard]] std::size_t errand_depth() const noexcept { return errand_depth_; }
 

@@ -8,4 +8,20 @@ namespace filch::detail {
 
 inline void count_activity(Counter /*counter*/) noexcept {}
 
+struct Probe {
+  enum class Work : std::uint8_t { task, forks };
+  struct Ignored {
+    explicit Ignored(const auto&... /*arguments*/) {}
+  };
+  using Run = Ignored;
+  using Sleep = Ignored;
+  using Presence = Ignored;
+
+  explicit Probe(const auto& /*pool_name*/) {}
+  static bool is_on() { return false; }
+  void on_submit(const auto&... /*arguments*/) {}
+  void on_timer(const auto&... /*arguments*/) {}
+  void on_take(const auto&... /*arguments*/) {}
+};
+
 }  // namespace filch::detail
