@@ -216,7 +216,7 @@ void FutureState::publish(Ref<FutureState> self, Availability* worker) noexcept 
     // Acquire: pairs with expect_reader(). The reader's reference lasts until mark_ready().
     if (listener == nullptr && state->has_reader_.load(std::memory_order_acquire)) self = {};
     // With a listener to call or a failure to report, the worker has more to do.
-    if (worker != nullptr && listener == nullptr && (state->word_.load() & abandoned) == 0) {
+    if (worker != nullptr && listener == nullptr && (state->word_.fetch_or(finishing) & abandoned) == 0) {
       std::exchange(worker, nullptr)->on_available();
     }
     state->mark_ready();
@@ -225,13 +225,20 @@ void FutureState::publish(Ref<FutureState> self, Availability* worker) noexcept 
   if (worker != nullptr) worker->on_available();
 }
 
+bool FutureState::leave_outcome(std::uint32_t flags) noexcept {
+  for (std::uint32_t word = word_.load(); (word & (ready | finishing)) == 0;) {
+    if (word_.compare_exchange_weak(word, word | flags)) return true;
+  }
+  while (!is_ready()) yield_cpu();
+  return false;
+}
+
 void FutureState::abandon() noexcept {
-  // Of this and mark_ready(), whichever comes second reports.
-  if (is_ready() || (word_.fetch_or(abandoned) & ready) != 0) discard_outcome();
+  if (!leave_outcome(abandoned)) discard_outcome();
 }
 
 void FutureState::release_reader() noexcept {
-  if (!is_ready() && (word_.fetch_or(abandoned | orphaned) & ready) == 0) return;
+  if (leave_outcome(abandoned | orphaned)) return;
   discard_outcome();
   release();
 }

@@ -172,4 +172,24 @@ void end_tasks_in_every_way() {
 const Check ended{"a task ends in one way as it races with cancel, resize and shutdown_now",
                   end_tasks_in_every_way, 1'500};
 
+void drop_a_result_whose_destructor_waits() {
+  Latch ran;
+  const auto wait_on_a_worker = [](Latch* latch) {
+    if (this_thread() != 0) latch->wait();
+  };
+  using Result = std::unique_ptr<Latch, decltype(wait_on_a_worker)>;
+  ThreadPoolExecutor pool{{.core_threads = 2}};
+  pool.prestart_core_threads();
+  {
+    Latch started;
+    const Future<Result> dropped = pool.submit([&] { return started.count_down(), Result(&ran); });
+    started.wait();
+    for (unsigned steps = choose(8); steps != 0; --steps) yield();
+  }
+  pool.submit([&] { ran.count_down(); }).wait();
+}
+
+const Check dropped{"a worker that destroys an unread result does not pass for a searcher",
+                    drop_a_result_whose_destructor_waits, 1'500};
+
 }  // namespace model::thread_pool

@@ -166,7 +166,8 @@ class FutureState : public RefCounted {
     orphaned = 1U << 11U,  // Whoever makes it ready releases the reader's reference.
     one_refusal = 1U << 12U,
     refusal = 3U << 12U,    // A RejectReason plus one, or 0.
-    one_nudge = 1U << 14U,  // The rest of the word counts nudges.
+    finishing = 1U << 14U,  // Its worker is available already, and runs no more user code for it.
+    one_nudge = 1U << 15U,  // The rest of the word counts nudges.
   };
 
   bool flip_unless_claimed(Flag flag) noexcept {
@@ -178,6 +179,8 @@ class FutureState : public RefCounted {
 
   Listener* seal() noexcept;
   void mark_ready() noexcept;
+  /// Leaves the outcome to whoever makes the state ready; false if it is ready, and so the caller's.
+  bool leave_outcome(std::uint32_t flags) noexcept;
   void discard_outcome() noexcept;
   void set_home(PoolCore* pool) noexcept;
   /// Waits until the word differs from `before` by readiness or a nudge; false if `deadline` came first.
