@@ -50,6 +50,23 @@ const Check submitted{
     1'500,
     {{"UnorderedBacklog::push", Step::update, std::memory_order_release}, {"LifeCycle::signal", Step::wake}}};
 
+void submit_as_workers_become_available() {
+  ForkJoinPool pool{{.parallelism = 2}};
+  for (int round = 0; round < 2; ++round) {
+    expect(pool.submit([round] { return round; }).get() == round);
+    pool.submit([] {}).cancel();
+    Latch started(2);
+    const auto meet = [&] { started.count_down(), started.wait(); };
+    const Future<void> futures[] = {pool.submit(meet), pool.submit(meet)};
+    for (const Future<void>& future : futures) future.wait();
+  }
+}
+
+const Check available{"a worker that searches from before its future is ready strands no submission",
+                      submit_as_workers_become_available,
+                      1'000,
+                      {{"Places::stop_searching", Step::update, std::memory_order_acq_rel}}};
+
 void block_until_the_next_task_runs() {
   Latch ran;
   ForkJoinPool pool{{.parallelism = 1}};
