@@ -66,6 +66,8 @@ Refusal ScheduledCore::admit(Enqueue enqueue) {
     if (!is_running()) return RejectReason::shut_down;
     if (queue_.pending() >= most_pending_) return RejectReason::saturated;
     due = enqueue();
+    // Relaxed: it only chooses where the next timer's memory comes from.
+    has_many_timers_.store(queue_.pending() >= TimerStore::worthwhile_timers, std::memory_order_relaxed);
   }
   notify(due);
   if (workers_.headcount().total() == 0) [[unlikely]] {
@@ -84,6 +86,11 @@ Refusal ScheduledCore::offer(Task& task, int /*priority*/) {
   });
   if (refusal) task = std::move(post.front().task);
   return refusal;
+}
+
+void* ScheduledCore::block_for_timer(std::size_t size) {
+  // Relaxed: as in admit().
+  return has_many_timers_.load(std::memory_order_relaxed) ? store_->allocate(size) : nullptr;
 }
 
 void ScheduledCore::schedule(FutureState& state, Moment moment) {

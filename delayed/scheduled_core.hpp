@@ -22,6 +22,9 @@ class ScheduledCore final : public PoolCore, WorkSource {
   [[nodiscard]] const TimeSource& time() const noexcept { return time_; }
   void describe(Snapshot& snapshot) override;
 
+  /// Memory for a one-shot timer's state, or null if that is to come from operator new.
+  void* block_for_timer(std::size_t size);
+
   /// Queues a new timer, or cancels it and throws.
   void schedule(FutureState& state, Moment moment);
   bool reschedule(FutureState& state, std::chrono::nanoseconds delay);
@@ -109,6 +112,8 @@ class ScheduledCore final : public PoolCore, WorkSource {
   std::set<Periodic*> periodic_ FILCH_GUARDED_BY(mutex_);  // Queued or taken.
   std::optional<os::WallAlarm> wall_alarm_ FILCH_GUARDED_BY(mutex_);
   Parker clock_mover_;
+  Atomic<bool> has_many_timers_{false};
+  const Ref<TimerStore> store_ = make_ref<TimerStore>();
 };
 
 }  // namespace filch::detail

@@ -65,6 +65,10 @@ const detail::TimeSource& ScheduledThreadPoolExecutor::time() const {
   return scheduled_core().time();
 }
 
+void* ScheduledThreadPoolExecutor::block_for_timer(std::size_t size) const {
+  return scheduled_core().block_for_timer(size);
+}
+
 detail::Moment ScheduledThreadPoolExecutor::after(Duration delay) const {
   return {detail::later(time().now(), delay.get("delay")), detail::Timeline::steady};
 }

@@ -69,6 +69,8 @@ void FutureState::nudge() noexcept {
 }
 
 bool FutureState::cancel() noexcept {
+  // The state is often cold and spans two lines, and the locked steps below would fetch them one by one.
+  __builtin_prefetch(reinterpret_cast<const char*>(this) + sizeof(FutureState) + 24, 1, 0);
   // A continuation that runs here may destroy the caller's future.
   const Ref<FutureState> alive(this);
   if (drop(nullptr)) return true;

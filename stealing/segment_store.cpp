@@ -6,7 +6,7 @@
 namespace filch::detail {
 namespace {
 
-constexpr std::size_t slab_bytes = 2 << 20;
+constexpr std::size_t slab_bytes = os::huge_page_bytes;
 constexpr std::size_t most_kept = 8;
 constexpr std::size_t large_deque = 32;
 

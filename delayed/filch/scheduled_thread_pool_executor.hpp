@@ -120,11 +120,26 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
             is_wall ? detail::Timeline::wall : detail::Timeline::steady};
   }
 
+  /// Null unless the pool has very many timers.
+  [[nodiscard]] void* block_for_timer(std::size_t size) const;
+
+  template <class F, class State = detail::OneShot<std::decay_t<F>>>
+  detail::Ref<State> make_one_shot(F&& f) {
+    constexpr auto kind = detail::Timer::Kind::one_shot;
+    if constexpr (sizeof(State) <= detail::TimerStore::largest &&
+                  alignof(State) == detail::TimerStore::alignment) {
+      if (void* block = block_for_timer(sizeof(State))) {
+        return detail::Ref<State>::adopt(
+            new (block) detail::StoredOneShot<std::decay_t<F>>(std::in_place, std::forward<F>(f), kind));
+      }
+    }
+    return detail::make_ref<State>(std::in_place, std::forward<F>(f), kind);
+  }
+
   template <class F>
   ScheduledFuture<detail::ResultOf<F>> start_one_shot(detail::Moment moment, F&& f) {
     check_callable(f);
-    auto timer = detail::make_ref<detail::OneShot<std::decay_t<F>>>(std::in_place, std::forward<F>(f),
-                                                                    detail::Timer::Kind::one_shot);
+    auto timer = make_one_shot(std::forward<F>(f));
     auto pool = start(*timer, moment);
     return {std::move(timer), std::move(pool)};
   }

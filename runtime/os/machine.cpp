@@ -5,6 +5,8 @@
 #include <cfenv>
 #include <filch/detail/float_mode.hpp>
 #include <filch/detail/os.hpp>
+#include <memory>
+#include <new>
 
 namespace filch::detail {
 
@@ -17,6 +19,20 @@ FloatMode FloatMode::current() noexcept {
 }
 
 void FloatMode::apply() const noexcept { fesetmode(reinterpret_cast<const femode_t*>(&bits_)); }
+
+void* os::map_huge_page() {
+  std::size_t space = 2 * huge_page_bytes;
+  void* const mapping = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  void* page = mapping;
+  std::align(huge_page_bytes, huge_page_bytes, page, space);
+  if (page != mapping) munmap(mapping, 2 * huge_page_bytes - space);
+  munmap(static_cast<std::byte*>(page) + huge_page_bytes, space - huge_page_bytes);
+  use_huge_pages(page, huge_page_bytes);
+  return page;
+}
+
+void os::unmap_huge_page(void* page) noexcept { munmap(page, huge_page_bytes); }
 
 void os::use_huge_pages(void* pages, std::size_t bytes) noexcept { madvise(pages, bytes, MADV_HUGEPAGE); }
 void os::give_back_pages(void* pages, std::size_t bytes) noexcept { madvise(pages, bytes, MADV_DONTNEED); }

@@ -9,7 +9,7 @@
 namespace filch::detail::sorting {
 namespace {
 
-constexpr std::size_t huge_page = 2 << 20;
+constexpr std::size_t huge_page = os::huge_page_bytes;
 
 /// The whole huge pages of a buffer, or none unless it is so large that malloc gave it a mapping of its own.
 std::span<std::byte> huge_pages_of(void* memory, std::size_t bytes) {

@@ -171,3 +171,28 @@ TEST_CASE("with its timers an hour away, a pool makes no wake-ups") {
     CHECK(timers.stats().completed == 1);
   }
 }
+
+TEST_CASE("very many timers keep their own results, and outlive their pool") {
+  constexpr int count = 200'000;
+  std::vector<filch::ScheduledFuture<int>> futures;
+  {
+    test::ManualTimers t;
+    for (int i = 0; i < count; ++i)
+      futures.push_back(t.timers.schedule(i % 100 == 0 ? 1s : 1h, [i] { return i; }));
+    // Freed memory is used again.
+    for (int i = count / 2 + 1; i < count; i += 100) {
+      auto& future = futures[static_cast<std::size_t>(i)];
+      future.cancel();
+      future = {};
+      future = t.timers.schedule(1s, [i] { return i; });
+    }
+    t.clock.advance(1s);
+  }
+  int right = 0;
+  for (int i = 0; i < count; ++i) {
+    const bool was_due = i % 100 == 0 || (i > count / 2 && i % 100 == 1);
+    auto& future = futures[static_cast<std::size_t>(i)];
+    right += static_cast<int>(was_due ? future.get() == i : future.ready());
+  }
+  CHECK(right == count);
+}

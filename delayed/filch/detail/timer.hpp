@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filch/detail/continuation.hpp>
 #include <filch/detail/job.hpp>
+#include <filch/detail/timer_store.hpp>
 #include <filch/duration.hpp>
 #include <filch/executor.hpp>
 
@@ -55,6 +56,16 @@ class TimerState : public ValueState<T>, public Fields {
 
 template <class F>
 using OneShot = Job<F, TimerState<ResultOf<F>>>;
+
+/// The same in a block of a TimerStore.
+template <class F>
+class StoredOneShot final : public OneShot<F> {
+ public:
+  using OneShot<F>::OneShot;
+  static void* operator new(std::size_t /*size*/, void* block) noexcept { return block; }
+  static void operator delete(void* block) noexcept { TimerStore::deallocate(block); }
+  static void operator delete(void* block, void* /*place*/) noexcept { TimerStore::deallocate(block); }
+};
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local const RunScope* innermost_run;
 

@@ -34,6 +34,12 @@ struct AddressRange {
 /// Where the calling thread's frames deeper than `frame` lie; empty if `frame` is on some other stack.
 AddressRange stack_below(const void* frame) noexcept;
 
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20U;
+
+/// That many bytes, aligned to their size. Throws std::bad_alloc.
+void* map_huge_page();
+void unmap_huge_page(void* page) noexcept;
+
 /// Advice about whole pages of the caller's. A refusal costs only time. Pages that are given back lose their
 /// contents.
 void use_huge_pages(void* pages, std::size_t bytes) noexcept;
