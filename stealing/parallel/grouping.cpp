@@ -16,7 +16,7 @@ Leaves Leaves::of_tree(std::uint64_t count, Count grain) {
 
 Leaves Leaves::of_chain(std::uint64_t count, Count grain) {
   const int bits = 64 - std::countl_zero(count);
-  const std::uint64_t root = std::uint64_t{1} << bits / 2;
+  const std::uint64_t root = std::uint64_t{1} << (bits + 1) / 2;
   if (grain != 0) return {count, std::max(root, static_cast<std::uint64_t>(grain.checked("grain", 0)))};
   return {count, std::max(root, std::uint64_t{1} << std::clamp(bits - 8, 0, 14))};
 }

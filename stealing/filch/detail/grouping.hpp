@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <filch/parallel/options.hpp>
+#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -20,6 +21,10 @@ namespace detail {
 template <class T>
 concept SmallValue =
     std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> && sizeof(T) <= 256;
+
+/// The grouping cannot show in the result.
+template <class T, class Op>
+concept ExactSum = std::integral<T> && (std::same_as<Op, std::plus<>> || std::same_as<Op, std::plus<T>>);
 
 /// Putting a From into a T would drop its fraction.
 template <class From, class T>

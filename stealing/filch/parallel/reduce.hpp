@@ -20,12 +20,12 @@ namespace filch {
 namespace detail {
 
 /// Reduces the numbers below `count`, where `extend(sum, begin, end)` adds a run of them to a sum.
-template <class T, class Extend, class Op>
+template <bool has_fixed_grouping, class T, class Extend, class Op>
 T reduce(std::uint64_t count, T identity, const Extend& extend, const Op& op, const LoopOptions& options,
          CallCost cost) {
   const Leaves leaves = Leaves::of_tree(count, options.grain);
   if (count == 0) return identity;
-  if constexpr (!SmallValue<T>) {
+  if constexpr (!has_fixed_grouping) {
     if (options.grain == 0) {
       return sum_pieces<T>(
           count, options.stop, cost, [&](std::uint64_t) { return identity; },
@@ -63,7 +63,8 @@ T reduce_elements(std::uint64_t count, T identity, const Element& element, const
   const auto extend = [element, &op](T sum, std::uint64_t begin, std::uint64_t end) {
     return fold(std::move(sum), begin, end, element, op);
   };
-  return reduce(count, std::move(identity), extend, op, options, CallCost::none);
+  return reduce < SmallValue<T> && !ExactSum < T,
+         Op >> (count, std::move(identity), extend, op, options, CallCost::none);
 }
 
 template <class Body, class Block, class T>
@@ -102,8 +103,8 @@ T parallel_reduce(Blocked<I> range, T identity, const Body& body, const Combine&
                                                                std::uint64_t end) {
     return detail::add_block(held.f, range.slice(begin, end), std::move(sum));
   };
-  return detail::reduce(range.size(), std::move(identity), extend, combine, options,
-                        detail::CallCost::unknown);
+  return detail::reduce<detail::SmallValue<T>>(range.size(), std::move(identity), extend, combine, options,
+                                               detail::CallCost::unknown);
 }
 
 /// The same for the tiles of a Blocked2D or Blocked3D, which are combined page by page and row by row.
@@ -117,9 +118,9 @@ T parallel_reduce(const Space& space, T identity, const Body& body, const Combin
       sum = detail::add_block(body, detail::part_of(space, tiling.take(tiles)), std::move(sum));
     return sum;
   };
-  return detail::reduce(tiling.count(), std::move(identity), extend, combine,
-                        {.grain = options.grain == 0 ? 0 : 1, .stop = options.stop},
-                        detail::CallCost::unknown);
+  return detail::reduce<detail::SmallValue<T>>(tiling.count(), std::move(identity), extend, combine,
+                                               {.grain = options.grain == 0 ? 0 : 1, .stop = options.stop},
+                                               detail::CallCost::unknown);
 }
 
 /// Combines the elements of `range`.

@@ -28,7 +28,7 @@ class Scan final : public Relay {
     if (!prefixes_[leaves.begin]) prefixes_[++leaves.begin] = write_local_sums(0);
     T prefix = *prefixes_[leaves.begin];
     if (!leaves) return;
-    if constexpr (is_exact) {
+    if constexpr (ExactSum<T, Op>) {
       prefix = write_running_sums(leaves_.begin(leaves.begin), leaves_.end(leaves.end - 1), prefix);
     } else {
       for (std::uint64_t leaf = leaves.begin; leaf != leaves.end; ++leaf) {
@@ -71,10 +71,6 @@ class Scan final : public Relay {
   }
 
  private:
-  /// Whether the grouping cannot show in the result.
-  static constexpr bool is_exact =
-      std::integral<T> && (std::same_as<Op, std::plus<>> || std::same_as<Op, std::plus<T>>);
-
   /// If not, the second pass reads the input again.
   static constexpr bool output_holds_sums = std::same_as<std::iter_reference_t<Out>, T&>;
 
@@ -89,17 +85,18 @@ class Scan final : public Relay {
     if constexpr (is_inclusive) emit(i, sum);
     const std::uint64_t end = leaves_.end(leaf);
     ++i;
-    // Two at a step halves the chain of additions that wait for each other.
+    // Four at a step quarters the chain of additions that wait for each other.
     if constexpr (std::floating_point<T>) {
-#pragma GCC unroll 2
-      for (; i + 1 < end; i += 2) {
-        const T first = static_cast<T>(at(in, i));
-        const T pair = combined<T>(op, T(first), static_cast<T>(at(in, i + 1)));
-        const T middle = combined<T>(op, T(sum), T(first));
-        const T next = combined<T>(op, T(sum), T(pair));
-        emit(i, is_inclusive ? middle : sum);
-        emit(i + 1, is_inclusive ? next : middle);
-        sum = next;
+      const auto add = [&](T left, T right) { return combined<T>(op, std::move(left), std::move(right)); };
+      const auto input = [&](std::uint64_t offset) { return static_cast<T>(at(in, i + offset)); };
+      for (; i + 3 < end; i += 4) {
+        const T front = add(input(0), input(1));
+        const T half = add(sum, front);
+        const T sums[] = {sum, add(sum, input(0)), half, add(half, input(2)),
+                          add(sum, add(front, add(input(2), input(3))))};
+        for (std::uint64_t offset = 0; offset < 4; ++offset)
+          emit(i + offset, sums[offset + (is_inclusive ? 1 : 0)]);
+        sum = sums[4];
       }
     }
 #pragma GCC unroll 4
