@@ -143,7 +143,7 @@ void scheduled_pool() {
   expect(t.delay() == 250ms && t.reschedule(1s));
   timers.schedule(250ms, executor, one);
   timers.schedule_at(clock.now() + 1s, one);
-  filch::Future<int> by_wall = timers.schedule_at(clock.wall_now() + 1s, one);
+  auto by_wall = timers.schedule_at(clock.wall_now() + 1s, one);
 
   filch::PeriodicTask p = timers.schedule_at_fixed_rate(
       1s, 1s, one, {.missed = filch::Missed::skip, .stop_on_error = false, .jitter = 0s, .executor = {}});
