@@ -13,6 +13,7 @@ class Count {
   template <std::integral T>
     requires(!std::same_as<T, bool>)
   constexpr Count(T value) : value_(std::cmp_less(+value, most) ? static_cast<std::int64_t>(value) : most) {}
+  Count(std::floating_point auto) = delete;  // A count is an integer.
 
   /// A default, which the pool may adjust to fit the other options.
   static constexpr Count by_default(std::int64_t value) {

@@ -13,6 +13,10 @@ class Duration {
  public:
   constexpr Duration() = default;
 
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Duration(Number) = delete;  // Write a std::chrono duration, such as 100ms or std::chrono::seconds(n).
+
   template <class Rep, class Period>
   constexpr Duration(std::chrono::duration<Rep, Period> duration) {
     using Scale = std::ratio_divide<Period, std::nano>;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <concepts>
 #include <cstdint>
+#include <filch/detail/usage.hpp>
 #include <filch/duration.hpp>
 #include <functional>
 #include <string>
@@ -52,5 +53,7 @@ template <std::invocable F>
 [[nodiscard]] Profile profile(F&& f, const ProfileOptions& options = {}) {
   return detail::run_profiled([&] { static_cast<void>(f()); }, options);
 }
+
+FILCH_USAGE(profile, "takes f(); wrap the computation in a lambda");
 
 }  // namespace filch

@@ -1,6 +1,7 @@
 // Must not compile. mistakes.py checks that each marked line's first diagnostic has the words after "says:".
 #include <filch/fork_join_pool.hpp>
 #include <filch/parallel.hpp>
+#include <filch/profile.hpp>
 #include <filch/scheduled_thread_pool_executor.hpp>
 #include <filch/thread_pool_executor.hpp>
 #include <list>
@@ -23,18 +24,21 @@ void pools(ThreadPoolExecutor& pool, ScheduledThreadPoolExecutor& timers, Future
   ForkJoinPool b{4};                                            // says: .parallelism = n
   ScheduledThreadPoolExecutor c(4);                             // says: presets::scheduled(n)
   ThreadPoolExecutor d{{.max_threads = 2, .core_threads = 1}};  // says: order
+  ThreadPoolOptions e{.keep_alive = 60};                        // says: such as 100ms
+  ForkJoinOptions f{.parallelism = 2.5};                        // says: A count is an integer
   pool.execute(one());                                          // says: takes f() or f(std::stop_token)
   pool.execute(move_only);                                      // says: std::move a move-only f
   pool.submit(twice, 1);                                        // says: capture any arguments
   pool.try_execute(twice);                                      // says: takes f() or f(std::stop_token)
   pool.invoke_all(one, one);                                    // says: one range of callables
-  pool.invoke_any(std::vector{one}, 100);                       // says: std::chrono duration
+  pool.invoke_any(std::vector{one}, 100);                       // says: such as 100ms
   future.then(twice);                                           // says: std::move(future).then(f)
   std::move(future).then(one);                                  // says: f takes the value
   future.share();                                               // says: std::move(future).share()
   when_all(future, future);                                     // says: one range of Futures
   when_any(future);                                             // says: one range of Futures
-  timers.schedule(100, one);                                    // says: std::chrono duration
+  timers.schedule(100, one);                                    // says: such as 100ms
+  timers.schedule(one, 1s);                                     // says: (std::chrono duration, f())
   timers.schedule_at(1s, one);                                  // says: system_clock time
   timers.schedule_at_fixed_rate(one, 0s, 1s);                   // says: (initial_delay, period, f())
   timers.schedule_with_fixed_delay(1s, one);                    // says: (initial_delay, delay, f())
@@ -49,6 +53,7 @@ void forks(ForkJoinPool& pool, TaskGroup& group, TaskGraph& graph) {
   filch::fork(twice, 1);  // says: capture any arguments
   filch::fork(one);       // says: joins at once
   blocking(one());        // says: wrap the blocking call
+  profile(one());         // says: wrap the computation
   group.run(twice);       // says: takes f() or f(std::stop_token)
   graph.add(twice);       // says: takes f() or f(std::stop_token)
 }
@@ -60,6 +65,7 @@ void algorithms(std::vector<int> v, const std::vector<double>& reals, std::list<
   parallel_for(0, 9, 3, twice);                                   // says: (integer, integer, f(i))
   parallel_for(v.begin(), v.end(), twice);                        // says: (integer, integer, f(i))
   parallel_for(Blocked{0, 9}, twice);                             // says: (Blocked, f(block))
+  parallel_for(Blocked{0, 9, 3}, [](auto) {});                    // says: {.grain = n}
   parallel_for_each(v.begin(), v.end(), twice);                   // says: (range, f(element))
   parallel_reduce(v, 0);                                          // says: identity, combine)
   parallel_reduce(0, 9, 0, [](int) {}, std::plus{});              // says: T map(i)

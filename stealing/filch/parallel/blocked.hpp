@@ -21,6 +21,7 @@ class Blocked {
   constexpr Blocked(First first, Last last) : first_(bound("first", first)), last_(bound("last", last)) {
     if (last_ < first_) last_ = first_;
   }
+  Blocked(I, I, Count) = delete;  // A grain goes last in the call: parallel_for(blocked, f, {.grain = n}).
 
   [[nodiscard]] constexpr I begin() const noexcept { return first_; }
   [[nodiscard]] constexpr I end() const noexcept { return last_; }
