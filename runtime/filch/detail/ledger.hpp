@@ -32,7 +32,7 @@ enum class Counter : std::uint8_t {
 /// One worker's counters, or those that some outside threads share.
 class alignas(128) Tally {
  public:
-  void add(Counter counter) noexcept {
+  [[gnu::always_inline]] void add(Counter counter) noexcept {
     Atomic<std::uint64_t>& count = counts_[static_cast<std::size_t>(counter)];
     if (is_shared_) {
       count.fetch_add(1);
