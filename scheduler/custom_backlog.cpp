@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "backlog.hpp"
 #include <filch/detail/polite_lock.hpp>
+#include "backlog.hpp"
 
 namespace filch::detail {
 

@@ -38,8 +38,8 @@ struct Shape {
       return options;
     };
     if (kind == PoolKind::thread_pool) {
-      return std::make_shared<filch::ThreadPoolExecutor>(completed(
-          filch::ThreadPoolOptions{.core_threads = threads, .queue = filch::WorkQueue::bounded(setup.capacity)}));
+      return std::make_shared<filch::ThreadPoolExecutor>(completed(filch::ThreadPoolOptions{
+          .core_threads = threads, .queue = filch::WorkQueue::bounded(setup.capacity)}));
     }
     if (kind == PoolKind::scheduled) {
       return std::make_shared<filch::ScheduledThreadPoolExecutor>(

@@ -90,8 +90,9 @@ TEST_CASE("resume_on moves to the executor, or throws if its task is destroyed o
 }
 
 TEST_CASE("a coroutine whose task is evicted resumes by throwing RejectedExecution") {
-  filch::ThreadPoolExecutor pool{
-      {.core_threads = 1, .queue = filch::WorkQueue::bounded(1), .rejection = filch::Rejection::discard_oldest()}};
+  filch::ThreadPoolExecutor pool{{.core_threads = 1,
+                                  .queue = filch::WorkQueue::bounded(1),
+                                  .rejection = filch::Rejection::discard_oldest()}};
   const Stall stall(pool, 1);
   Started queued = call_on(pool, seven);
   pool.execute(seven);

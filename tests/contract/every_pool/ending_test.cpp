@@ -33,7 +33,9 @@ TEST_CASE("a task may be move-only, take a stop token, and return a move-only va
       if (!stop.stop_requested()) seen = *owned;
     });
     rig.pool->wait_idle();
-    CHECK(*rig.pool->submit([owned = std::make_unique<int>(2)]() mutable { return std::move(owned); }).get() == 2);
+    CHECK(
+        *rig.pool->submit([owned = std::make_unique<int>(2)]() mutable { return std::move(owned); }).get() ==
+        2);
     CHECK(rig.pool->submit([&]() -> int& { return seen; }).get() == 1);
     CHECK(rig.pool->submit(seven).get() == 7);
   });

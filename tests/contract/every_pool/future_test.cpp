@@ -77,7 +77,13 @@ TEST_CASE("then passes values on, and a failure skips it and is seen once") {
   for_each_pool([](Rig& rig) {
     const auto boxed = [](int value) { return std::make_unique<int>(value); };
     const auto check = [](std::unique_ptr<int> box) { CHECK(*box == 9); };
-    CHECK(rig.pool->submit(seven).then(plus_one).then(*rig.pool, plus_one).then(boxed).then(check).then(seven).get() == 7);
+    CHECK(rig.pool->submit(seven)
+              .then(plus_one)
+              .then(*rig.pool, plus_one)
+              .then(boxed)
+              .then(check)
+              .then(seven)
+              .get() == 7);
     CHECK_THROWS_WITH(rig.pool->submit(boom).then(plus_one).then(*rig.pool, plus_one).get(), "boom");
     CHECK(rig.reported().empty());
 
@@ -166,7 +172,8 @@ TEST_CASE("work passed to a pool that is full, shut down or destroyed gives Reje
 
 TEST_CASE("passed work neither blocks nor runs on the passing thread, whatever the target's policy") {
   for (const auto& policy : {filch::Rejection::block(), filch::Rejection::caller_runs()}) {
-    filch::ThreadPoolExecutor target{{.core_threads = 1, .queue = filch::WorkQueue::handoff(), .rejection = policy}};
+    filch::ThreadPoolExecutor target{
+        {.core_threads = 1, .queue = filch::WorkQueue::handoff(), .rejection = policy}};
     const Stall stall(target, 1);
     filch::Promise<void> promise;
     auto passed = promise.get_future().then(target, never_runs);
@@ -177,10 +184,12 @@ TEST_CASE("passed work neither blocks nor runs on the passing thread, whatever t
 
 TEST_CASE("a task that a policy drops gives RejectedExecution") {
   for (const auto& policy : {filch::Rejection::discard(), filch::Rejection::discard_oldest()}) {
-    filch::ThreadPoolExecutor pool{{.core_threads = 1, .queue = filch::WorkQueue::bounded(1), .rejection = policy}};
+    filch::ThreadPoolExecutor pool{
+        {.core_threads = 1, .queue = filch::WorkQueue::bounded(1), .rejection = policy}};
     const Stall stall(pool, 1);
     filch::Future<int> futures[]{pool.submit(seven), pool.submit(seven)};
-    CHECK_THROWS_AS(futures[policy.kind() == filch::Rejection::Kind::discard ? 1 : 0].get(), filch::RejectedExecution);
+    CHECK_THROWS_AS(futures[policy.kind() == filch::Rejection::Kind::discard ? 1 : 0].get(),
+                    filch::RejectedExecution);
   }
 }
 
@@ -193,7 +202,8 @@ TEST_CASE("a foreign executor may run a continuation later, drop it, or throw") 
     bool is_full = false;
     std::vector<filch::Task> tasks;
   } foreign;
-  static_assert(filch::Executor<Foreign> && filch::Executor<filch::ForkJoinPool> && filch::Executor<filch::ExecutorRef>);
+  static_assert(filch::Executor<Foreign> && filch::Executor<filch::ForkJoinPool> &&
+                filch::Executor<filch::ExecutorRef>);
   static_assert(!filch::Executor<int>);
   const auto pass = [](const filch::ExecutorRef& executor) {
     filch::Promise<int> promise;

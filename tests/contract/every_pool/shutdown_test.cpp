@@ -132,7 +132,8 @@ TEST_CASE("a pool may be destroyed by the captures of a task that is cancelled")
   for_each_pool([](Rig& rig) {
     Stall stall(*rig.pool, rig.threads);
     const std::weak_ptr<Pool> pool = rig.pool;
-    auto future = rig.pool->submit([owner = std::pair(rig.pool, on_destruction([&] { stall.release(); }))] {});
+    auto future =
+        rig.pool->submit([owner = std::pair(rig.pool, on_destruction([&] { stall.release(); }))] {});
     rig.pool.reset();
     CHECK(future.cancel());
     CHECK(pool.expired());

@@ -31,7 +31,8 @@ TEST_CASE("every kind of user code may call back into the pool") {
       return filch::Thread(spec, std::move(body));
     };
     const auto with_error = [&](const std::exception_ptr&) { call_back(); };
-    rig.remake({.thread_factory = factory, .hooks = {call_back, with_error, call_back}, .on_error = with_error});
+    rig.remake(
+        {.thread_factory = factory, .hooks = {call_back, with_error, call_back}, .on_error = with_error});
 
     /// A callable whose every move and destruction calls the pool.
     struct Meddler {
