@@ -85,7 +85,11 @@ foreach name, sources : suites
   test(name, executable(name + '_tests', sources, dependencies: test_support), timeout: 600)
 endforeach
 
-subdir('model')
-subdir('adoption')
-subdir('process')
 subdir('stress')
+
+# These need the build machine's compiler, or signals and limits that an emulator does not give.
+if not meson.is_cross_build()
+  subdir('model')
+  subdir('adoption')
+  subdir('process')
+endif
