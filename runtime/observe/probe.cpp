@@ -13,6 +13,10 @@ namespace {
 /// Adding up a ledger reads every thread's counters, so it is done at most this often.
 constexpr std::int64_t queue_sample_interval = 50'000;
 
+/// The microseconds that a future state has room for.
+constexpr std::uint64_t short_time_mask = (std::uint64_t{1} << 40U) - 1;
+std::uint64_t short_time(std::int64_t nanoseconds) { return static_cast<std::uint64_t>(nanoseconds) / 1000; }
+
 /// A task that has no future state to keep the time of its submission in.
 struct Stamp {
   using relocates_bitwise = void;
@@ -37,10 +41,6 @@ std::int64_t unstamp(Task& task) noexcept {
 }
 
 void stamp(Task& task) noexcept {
-  if (FutureState* job = TaskAccess::job(task)) {
-    job->queued_at = steady_nanoseconds();
-    return;
-  }
   unstamp(task);
   const bool is_awaited = TaskAccess::is_awaited(task);
   // Without memory the task stays as it is, and its wait goes uncounted.
@@ -90,7 +90,13 @@ void Probe::record_wait(std::int64_t queued_at) noexcept {
 }
 
 void Probe::on_submit(Task& task, const Ledger& ledger) noexcept {
-  if (histograms() != nullptr) stamp(task);
+  if (histograms() != nullptr) {
+    if (FutureState* job = TaskAccess::job(task)) {
+      job->queued_at_ = short_time(steady_nanoseconds()) & short_time_mask;
+    } else {
+      stamp(task);
+    }
+  }
   sample_queue(ledger);
 }
 
@@ -100,12 +106,15 @@ void Probe::on_take(Task& task, const Ledger& ledger) noexcept {
 }
 
 void Probe::on_take(FutureState& job, const Ledger& ledger) noexcept {
-  record_wait(job.queued_at);
+  if (job.queued_at_ != 0) {
+    const std::int64_t now = steady_nanoseconds();
+    record_wait(now - static_cast<std::int64_t>((short_time(now) - job.queued_at_) & short_time_mask) * 1000);
+  }
   sample_queue(ledger);
 }
 
 void Probe::on_timer(FutureState& job, std::chrono::nanoseconds lateness) noexcept {
-  job.queued_at = 0;  // Its delay was asked for.
+  job.queued_at_ = 0;  // Its delay was asked for.
   const std::int64_t late = std::max<std::int64_t>(lateness.count(), 0);
   if (Histograms* kept = histograms()) kept->lateness.add(late);
   record(Event::Kind::timer, name_, late);

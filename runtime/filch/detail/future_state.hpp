@@ -128,9 +128,6 @@ class FutureState : public RefCounted {
   /// Makes the threads in `wait` look again for something to run.
   void nudge() noexcept;
 
-  /// When it was submitted to a pool that keeps histograms, else 0. `enrol` publishes it.
-  std::int64_t queued_at = 0;
-
  protected:
   FutureState() = default;
   ~FutureState() override;
@@ -149,6 +146,7 @@ class FutureState : public RefCounted {
   virtual void trace(Waiter& /*waiter*/) {}
 
  private:
+  friend class Probe;
   friend class Waiter;
 
   enum Flag : std::uint32_t {
@@ -190,8 +188,10 @@ class FutureState : public RefCounted {
   Atomic<Listener*> listener_{nullptr};
   Atomic<PoolCore*> home_{nullptr};  // Holds a reference.
   std::exception_ptr error_;
-  Atomic<bool> has_reader_{false};
   Atomic<std::uint16_t> enrolled_in_fork_{0};  // The low bits of os::fork_generation.
+  Atomic<bool> has_reader_{false};
+  /// When it was submitted to a pool that keeps histograms, else 0. `enrol` publishes it.
+  std::uint64_t queued_at_ : 40 = 0;
 };
 
 }  // namespace filch::detail
