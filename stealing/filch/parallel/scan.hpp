@@ -90,10 +90,10 @@ class Scan final : public Relay {
       const auto add = [&](T left, T right) { return combined<T>(op, std::move(left), std::move(right)); };
       const auto input = [&](std::uint64_t offset) { return static_cast<T>(at(in, i + offset)); };
       for (; i + 3 < end; i += 4) {
-        const T front = add(input(0), input(1));
-        const T half = add(sum, front);
-        const T sums[] = {sum, add(sum, input(0)), half, add(half, input(2)),
-                          add(sum, add(front, add(input(2), input(3))))};
+        const T two = add(input(0), input(1));
+        const T three = add(two, input(2));
+        const T sums[] = {sum, add(sum, input(0)), add(sum, two), add(sum, three),
+                          add(sum, add(three, input(3)))};
         for (std::uint64_t offset = 0; offset < 4; ++offset)
           emit(i + offset, sums[offset + (is_inclusive ? 1 : 0)]);
         sum = sums[4];
