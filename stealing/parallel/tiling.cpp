@@ -7,6 +7,9 @@
 namespace filch::detail {
 namespace {
 
+/// A body that walks down columns keeps a cache line for each, and these fit the first cache.
+constexpr std::uint64_t widest_merged = 256;
+
 /// False if the product does not fit.
 bool multiply(Axes<std::uint64_t> axes, std::uint64_t& product) {
   return !__builtin_mul_overflow(axes.pages, axes.rows, &product) &&
@@ -51,7 +54,9 @@ Axes<Chunk> Tiling::take(Chunk& tiles) const noexcept {
   Axes<std::uint64_t> taken{1, 1, 1};
   if (may_merge_) {
     const std::uint64_t left = tiles.end - tiles.begin;
-    taken.cols = std::min(left, tiles_.cols - first.cols);
+    const std::uint64_t most_cols =
+        sides_.rows == 1 ? left : std::max<std::uint64_t>(widest_merged / sides_.cols, 1);
+    taken.cols = std::min({left, tiles_.cols - first.cols, most_cols});
     if (taken.cols == tiles_.cols) {
       taken.rows = std::min(left / tiles_.cols, tiles_.rows - first.rows);
       if (taken.rows == tiles_.rows) taken.pages = left / (tiles_.cols * tiles_.rows);
