@@ -6,20 +6,16 @@
 namespace filch::detail {
 namespace {
 
-constexpr std::size_t slab_bytes = os::huge_page_bytes;
 constexpr std::size_t most_kept = 8;
 constexpr std::size_t large_deque = 32;
 
 }  // namespace
 
-Slab::Slab() : memory_(static_cast<std::byte*>(::operator new(slab_bytes, std::align_val_t{slab_bytes}))) {
-  os::use_huge_pages(memory_, slab_bytes);
-}
-
-Slab::~Slab() { ::operator delete(memory_, std::align_val_t{slab_bytes}); }
+Slab::Slab() : memory_(static_cast<std::byte*>(os::map_huge_page())) {}
+Slab::~Slab() { os::unmap_huge_page(memory_); }
 
 void* Slab::next() noexcept {
-  return used_ == slab_bytes ? nullptr : memory_ + std::exchange(used_, used_ + segment_bytes);
+  return used_ == os::huge_page_bytes ? nullptr : memory_ + std::exchange(used_, used_ + segment_bytes);
 }
 
 SegmentStore::~SegmentStore() {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "scenario.hpp"
@@ -144,6 +145,12 @@ long peak_bytes() {
   return usage.ru_maxrss * 1024;
 }
 
+long resident_bytes() {
+  long pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
 // The arguments are the number of forks, and the most bytes that each may take with its handle.
 const Named wide("pending-forks", [] {
   const long count = std::stol(arguments[0]);
@@ -157,6 +164,8 @@ const Named wide("pending-forks", [] {
     long sum = 0;
     for (auto& fork : forks) sum += fork.join();
     EXPECT(sum == count * (count - 1) / 2);
+    // Only the handles are left.
+    EXPECT(resident_bytes() - before < count * 8 + 1'500'000);
   });
 });
 

@@ -27,7 +27,7 @@ runs = [
 ]
 if sanitizer == 'none'
   # The sanitizers' runtimes do not survive a fork() among threads, and multiply memory.
-  runs += [['fork-while-busy'], ['pending-forks', '1000000', '128'], ['pending-forks', '10000000', '128']]
+  runs += [['fork-while-busy'], ['pending-forks', '1000000', '80'], ['pending-forks', '10000000', '80']]
 endif
 foreach pool : ['0', '1', '2', '3']
   runs += [['exit-from-task', pool], ['race', pool, 'locked']]
