@@ -11,6 +11,8 @@ if cxx.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
 endif
 
 test_support = declare_dependency(
+  # Under the sanitizers, GCC 12 warns falsely inside std::stop_source's constructor.
+  compile_args: get_option('b_sanitize') == 'none' ? [] : cxx.get_supported_arguments('-Wno-maybe-uninitialized'),
   link_args: test_link_args,
   link_whole: static_library('test_support', 'support/main.cpp', 'support/allocations.cpp',
     dependencies: [doctest_dep, filch_dep]),

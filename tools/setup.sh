@@ -59,4 +59,4 @@ configure() {
 }
 
 # build DIR [TARGET...]
-build() { ninja -C "$1" -j "$(nproc)" "${@:2}" >&2; }
+build() { ninja -C "$1" -k 0 -j "$(nproc)" "${@:2}" >&2; }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <filch/detail/sort_vector.hpp>
+#include <filch/detail/unroll.hpp>
 #include <limits>
 
 #ifdef FILCH_HIGHWAY
@@ -83,7 +84,7 @@ std::ptrdiff_t partition_slice(Signed* numbers, std::ptrdiff_t size, Ranking<Sig
     std::ptrdiff_t at = from_front ? unread.first : unread.last - lanes;
     const std::ptrdiff_t step = from_front ? lanes : -lanes;
     unread = from_front ? Slice{unread.first + block, unread.last} : Slice{unread.first, unread.last - block};
-#pragma GCC unroll 4
+    FILCH_UNROLL(4)
     for (std::ptrdiff_t done = 0; done < block; done += lanes, at += step) {
       const auto bits = simd::LoadU(tag, numbers + at);
       const auto flips = simd::Xor(flipped, simd::And(simd::BroadcastSignBit(bits), flipped_if_negative));

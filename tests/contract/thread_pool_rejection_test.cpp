@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 struct FullPool {
   explicit FullPool(const Rejection& rejection, const WorkQueue& queue = WorkQueue::bounded(2))
       : pool{{.core_threads = 1, .queue = queue, .rejection = rejection, .on_error = errors.handler()}} {
-    for (char letter = 'a'; letter < 'a' + queue.capacity(); ++letter) queued.push_back(add(letter));
+    for (std::int64_t i = 0; i < queue.capacity(); ++i) queued.push_back(add(static_cast<char>('a' + i)));
   }
 
   Future<void> add(char letter, const TaskOptions& options = {}) {

@@ -6,6 +6,7 @@
 #include <filch/detail/sort_buffer.hpp>
 #include <filch/detail/sort_driver.hpp>
 #include <filch/detail/sort_elements.hpp>
+#include <filch/detail/unroll.hpp>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -186,7 +187,7 @@ class MergeSorter final : public RangeKernels<MergeKernels, It, Less> {
     std::ptrdiff_t left = 0;
     std::ptrdiff_t seen = 0;
     try {
-#pragma GCC unroll 4
+      FILCH_UNROLL(4)
       for (; seen < size; ++seen) {
         const bool stays = goes_left(first[seen]);
         const Value element = first[seen];

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filch/detail/sort_elements.hpp>
+#include <filch/detail/unroll.hpp>
 #include <iterator>
 #include <type_traits>
 
@@ -16,7 +17,7 @@ namespace filch::detail::sorting {
 template <PlainElements It, class Predicate>
 std::ptrdiff_t sweep_partition(It first, std::ptrdiff_t size, Predicate goes_left) {
   std::ptrdiff_t split = 0;
-#pragma GCC unroll 4
+  FILCH_UNROLL(4)
   for (std::ptrdiff_t i = 0; i < size; ++i) {
     const bool left = goes_left(first[i]);
     const auto element = first[i];
@@ -37,7 +38,7 @@ std::uint64_t bits_where(std::ptrdiff_t count, Test test) {
     // Adding and rotating takes two instructions, and the groups' chains overlap.
     for (; i + 8 <= count; i += 8) {
       std::uint64_t group = 0;
-#pragma GCC unroll 8
+      FILCH_UNROLL(8)
       for (std::ptrdiff_t j = 0; j < 8; ++j) group = std::rotr(group + test(i + j), 1);
       bits = bits >> 8 | group;
     }

@@ -4,6 +4,7 @@
 #include <filch/detail/grouping.hpp>
 #include <filch/detail/ranges.hpp>
 #include <filch/detail/relay.hpp>
+#include <filch/detail/unroll.hpp>
 #include <filch/detail/usage.hpp>
 #include <filch/parallel/for.hpp>
 
@@ -46,7 +47,7 @@ class CopyIf final : public Relay {
       for (std::uint64_t i = leaves_.begin(leaf), end = leaves_.end(leaf); i < end; i += 64) {
         const std::uint64_t width = end - i < 64 ? end - i : 64;
         std::uint64_t bits = 0;
-#pragma GCC unroll 4
+        FILCH_UNROLL(4)
         for (std::uint64_t bit = 0; bit < width; ++bit) {
           const std::uint64_t answer = pred(at(in, i + bit)) ? 1 : 0;
           bits |= answer << bit;

@@ -6,6 +6,7 @@
 #include <filch/detail/grouping.hpp>
 #include <filch/detail/ranges.hpp>
 #include <filch/detail/relay.hpp>
+#include <filch/detail/unroll.hpp>
 #include <filch/detail/usage.hpp>
 #include <filch/parallel/for.hpp>
 #include <functional>
@@ -99,7 +100,7 @@ class Scan final : public Relay {
         sum = sums[4];
       }
     }
-#pragma GCC unroll 4
+    FILCH_UNROLL(4)
     for (; i < end; ++i) {
       if constexpr (is_inclusive) {
         sum = combined<T>(op, std::move(sum), at(in, i));
@@ -116,7 +117,7 @@ class Scan final : public Relay {
   T write_running_sums(std::uint64_t begin, std::uint64_t end, T sum) const {
     const In in = in_;
     const Out out = out_;
-#pragma GCC unroll 8
+    FILCH_UNROLL(8)
     for (std::uint64_t i = begin; i < end; ++i) {
       const T next = combined<T>(op_, T(sum), static_cast<T>(at(in, i)));
       store(out, i, is_inclusive ? next : sum);

@@ -8,7 +8,8 @@ namespace filch::detail {
 
 inline void count_activity(Counter /*counter*/) noexcept {}
 
-struct Probe {
+class Probe {
+ public:
   enum class Work : std::uint8_t { task, forks };
   struct Ignored {
     explicit Ignored(const auto&... /*arguments*/) {}
