@@ -14,9 +14,6 @@ namespace detail {
 template <class F, class G>
 using Yields = std::tuple<Yield<F>, Yield<G>>;
 
-template <class F, class G>
-Yields<F, G> join_as_guest(F f, G g);
-
 /// Calls `f` while `sibling` is pending.
 template <class F>
 [[gnu::always_inline]] inline Yield<F> run_beside(F& f, Cell* sibling) {
@@ -30,11 +27,7 @@ template <class F>
 
 /// `f` and `g` come from `pass`, so a thief can run a copy of `g` while this thread keeps its own.
 template <class F, class G>
-[[gnu::always_inline]] inline Yields<F, G> join_two(F f, G g) {
-  Worker* worker = current_worker;
-  if (worker == nullptr) [[unlikely]] {
-    return join_as_guest(f, g);
-  }
+[[gnu::always_inline]] inline Yields<F, G> join_on(Worker* worker, F f, G g) {
   Cell* cell = worker->fork(g, joined_ops<G>);
   Yield<F> first = run_beside(f, cell);
   if (__builtin_expect(worker->pop(cell), true) || worker->take_back(*cell)) [[likely]] {
@@ -46,7 +39,16 @@ template <class F, class G>
 template <class F, class G>
 [[gnu::noinline]] Yields<F, G> join_as_guest(F f, G g) {
   const Seat seat(common_core());
-  return join_two(f, g);
+  return join_on(&seat.worker(), f, g);
+}
+
+template <class F, class G>
+[[gnu::always_inline]] inline Yields<F, G> join_two(F f, G g) {
+  Worker* worker = current_worker;
+  if (worker == nullptr) [[unlikely]] {
+    return join_as_guest(f, g);
+  }
+  return join_on(worker, f, g);
 }
 
 /// Thrown for the callables that a failure keeps from starting. That failure is earlier in order, and wins.

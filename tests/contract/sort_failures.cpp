@@ -13,11 +13,6 @@
 #include "support/allocations.hpp"
 #include "support/sort_inputs.hpp"
 
-#ifndef __clang__
-// Under the sanitizers, GCC 12 sees a fault in std::stop_source's own constructor.
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-
 namespace test::sorting {
 namespace {
 

@@ -81,7 +81,7 @@ TEST_CASE("a bad option is refused with its name and value") {
 TEST_CASE("an empty task, or a priority without a priority queue, is refused and changes nothing") {
   for_each_pool([](Rig& rig) {
     int (*const null)() = nullptr;
-    const std::stop_source source = new_stop_source();
+    const std::stop_source source;
     CHECK_THROWS_AS(rig.pool->execute(filch::Task()), std::invalid_argument);
     CHECK_THROWS_AS(rig.pool->execute(null), std::invalid_argument);
     CHECK_THROWS_AS(rig.pool->execute({.stop = source.get_token()}, null), std::invalid_argument);

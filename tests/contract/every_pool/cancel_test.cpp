@@ -74,7 +74,7 @@ TEST_CASE("a canceller works from another thread, and outlives the future and th
 TEST_CASE("the submitter's stop token cancels a task before, while it is queued, and while it runs") {
   for_each_pool([](Rig& rig) {
     const Stall others(*rig.pool, rig.threads - 1);
-    std::stop_source source = new_stop_source();
+    std::stop_source source;
     const filch::TaskOptions options{.stop = source.get_token()};
     std::latch started(1);
     rig.pool->execute(options, [&](const std::stop_token& stop) {
@@ -87,7 +87,7 @@ TEST_CASE("the submitter's stop token cancels a task before, while it is queued,
     rig.pool->submit(seven).wait();
     CHECK_THROWS_AS(rig.pool->submit(options, never_runs).get(), filch::Cancelled);
 
-    source = new_stop_source();
+    source;
     const Stall last(*rig.pool, 1);
     auto queued = rig.pool->submit({.stop = source.get_token()}, never_runs);
     rig.pool->execute({.stop = source.get_token()}, never_runs);
@@ -99,7 +99,7 @@ TEST_CASE("the submitter's stop token cancels a task before, while it is queued,
 
 TEST_CASE("a body that obeys the submitter's token before the request reaches its task has not failed") {
   for_each_pool([](Rig& rig) {
-    const std::stop_source source = new_stop_source();
+    const std::stop_source source;
     std::latch started(1);
     const auto hold_request_up = [&] { rig.pool->wait_idle(); };
     const std::stop_callback first(source.get_token(), hold_request_up);

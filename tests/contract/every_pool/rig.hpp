@@ -56,14 +56,6 @@ inline int boom() { throw std::runtime_error("boom"); }
 inline int plus_one(int value) { return value + 1; }
 inline void never_runs() { FAIL_CHECK("a task ran that should not have"); }
 
-// Under ASan, GCC 12 warns falsely about the constructor of its own std::stop_source.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-[[gnu::noinline]] inline std::stop_source new_stop_source() { return {}; }
-#pragma GCC diagnostic pop
-
 /// Sleeps until a stop is requested.
 inline void await_stop(const std::stop_token& stop) {
   std::latch stopped(1);
