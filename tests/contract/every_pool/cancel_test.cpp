@@ -87,7 +87,7 @@ TEST_CASE("the submitter's stop token cancels a task before, while it is queued,
     rig.pool->submit(seven).wait();
     CHECK_THROWS_AS(rig.pool->submit(options, never_runs).get(), filch::Cancelled);
 
-    source;
+    source = std::stop_source();
     const Stall last(*rig.pool, 1);
     auto queued = rig.pool->submit({.stop = source.get_token()}, never_runs);
     rig.pool->execute({.stop = source.get_token()}, never_runs);

@@ -20,7 +20,7 @@ class Ordeal {
     };
     for (int task = 0; task < 3; ++task) attempt([&] { pool.execute(counted), ++accepted_; });
     attempt([&] { pool.execute(large), ++accepted_; });
-    attempt([&] { pool.submit({.stop.get_token()}, large), ++accepted_; });
+    attempt([&] { pool.submit({.stop = std::stop_source().get_token()}, large), ++accepted_; });
     attempt([&] { pool.submit(seven).cancel(); });
     const auto combine = [&] {
       expect(pool.submit(seven).then(plus_one).then(pool, plus_one).share().get() == 9);
