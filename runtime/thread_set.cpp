@@ -18,7 +18,8 @@ struct ThreadSet::Member {
   }
 };
 
-ThreadSet::ThreadSet(PoolCore& pool, ThreadFactory factory) : pool_(pool), factory_(std::move(factory)) {
+ThreadSet::ThreadSet(PoolCore& pool, ThreadFactory factory, std::size_t stack_size)
+    : pool_(pool), factory_(std::move(factory)), stack_size_(stack_size) {
   if (!factory_) refuse_option("thread_factory", "empty", "must be callable");
 }
 
@@ -57,6 +58,7 @@ void ThreadSet::launch(Loop loop) {
   const auto gate = make_ref<StartGate>(os::own_thread());
   const os::Heritage::Bequest bequest(heritage_, *gate);
   ThreadSpec spec{.name = pool_.name() + "-" + std::to_string(names_used_.fetch_add(1) + 1),
+                  .stack_size = stack_size_,
                   .cpus = heritage_.cpus()};
   try {
     member->thread = factory_(std::move(spec), [this, gate, self = member.get()] {

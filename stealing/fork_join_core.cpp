@@ -17,6 +17,9 @@ constexpr CellOps submitted_ops{
     scoped_ops<Task>.move,
 };
 
+/// Fork/join recursion is deep, and its frames are several times larger in debug and sanitizer builds.
+constexpr std::size_t deep_stack = std::size_t{32} << 20U;
+
 std::uint32_t thread_count(Count count, const char* option, std::int64_t least) {
   return static_cast<std::uint32_t>(count.checked(option, least, ForkJoinCore::most_threads));
 }
@@ -33,7 +36,7 @@ void make_room(std::vector<Task>& tasks, std::size_t more) {
 }  // namespace
 
 ForkJoinCore::ForkJoinCore(ForkJoinPool& handle, ForkJoinOptions options, bool is_common)
-    : PoolCore(options, {.everlasting = is_common}),
+    : PoolCore(options, {.everlasting = is_common, .stack_size = deep_stack}),
       options_(std::move(options)),
       handle_(&handle),
       places_(*this, thread_count(options_.parallelism, "parallelism", 1),

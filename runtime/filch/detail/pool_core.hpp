@@ -109,9 +109,10 @@ class PoolCore : public RefCounted {
 
  protected:
   struct Traits {
-    bool serial = false;       ///< Nothing runs out of turn.
-    bool priorities = false;   ///< A priority other than 0 is allowed.
-    bool everlasting = false;  ///< Requests to shut down are ignored.
+    bool serial = false;         ///< Nothing runs out of turn.
+    bool priorities = false;     ///< A priority other than 0 is allowed.
+    bool everlasting = false;    ///< Requests to shut down are ignored.
+    std::size_t stack_size = 0;  ///< For its threads; 0 is the system's default.
   };
 
   /// Takes `name`, `thread_factory`, `hooks` and `on_error` from a pool's options.
@@ -119,7 +120,7 @@ class PoolCore : public RefCounted {
   PoolCore(const Options& options, Traits traits)
       : traits_(traits),
         runner_(options.name, options.hooks, options.on_error),
-        threads_(*this, options.thread_factory) {
+        threads_(*this, options.thread_factory, traits.stack_size) {
     if (traits.everlasting) threads_.let_go();
   }
 

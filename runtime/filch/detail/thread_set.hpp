@@ -17,7 +17,7 @@ class ThreadSet {
   /// What a worker does, given its own counters. The thread retires when it returns.
   using Loop = std::function<void(Tally&)>;
 
-  ThreadSet(PoolCore& pool, ThreadFactory factory);
+  ThreadSet(PoolCore& pool, ThreadFactory factory, std::size_t stack_size);
   ThreadSet(const ThreadSet&) = delete;
   ThreadSet& operator=(const ThreadSet&) = delete;
   ~ThreadSet();
@@ -54,6 +54,7 @@ class ThreadSet {
 
   PoolCore& pool_;
   const ThreadFactory factory_;
+  const std::size_t stack_size_;
   const os::Heritage heritage_;
   Atomic<std::uint64_t> names_used_{0};
   Atomic<bool> is_closed_{false};
