@@ -97,9 +97,10 @@ class Loop {
     std::uint32_t middle = 0;
     do {
       if (next_of(bounds) >= end_of(bounds) || outcome_.is_stopped()) return;
-      const std::uint32_t half = (end_of(bounds) - next_of(bounds)) / 2;
-      middle = next_of(bounds) + half;
-      if (half >= least_chunks * vector_width) middle -= middle % vector_width;
+      // The owner keeps a little more than half, as the thief starts later and with a cold cache.
+      const std::uint32_t left = end_of(bounds) - next_of(bounds);
+      middle = next_of(bounds) + left / 2 + left / 16;
+      if (left / 2 >= least_chunks * vector_width) middle -= middle % vector_width;
     } while (!piece.bounds_.compare_exchange_weak(bounds, pack(next_of(bounds), middle),
                                                   std::memory_order_relaxed));
     Piece upper(*this, middle, end_of(bounds));
