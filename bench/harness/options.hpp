@@ -12,7 +12,7 @@ struct Options {
   std::string filter;
   std::vector<int> threads;
   std::vector<std::string> contestants;  ///< empty for all
-  int rounds = 5;
+  int rounds = 3;
   bool all = false;
   bool list = false;
   std::string json;
