@@ -77,3 +77,4 @@ foreach family : families
   executable(family, link_whole: [harness, family_libs[-1]], dependencies: bench_dep, build_by_default: false)
 endforeach
 executable('filch_bench', link_whole: [harness, family_libs], dependencies: bench_dep)
+executable('activity', 'activity.cpp', dependencies: filch_dep)
