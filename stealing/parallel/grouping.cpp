@@ -11,7 +11,7 @@ Leaves Leaves::of_tree(std::uint64_t count, Count grain) {
   if (grain != 0) return {count, static_cast<std::uint64_t>(grain.checked("grain", 0))};
   if (count <= 256) return {count, 1};
   if (count <= 8192) return {count, short_size};
-  return {count, std::uint64_t{1} << std::clamp(64 - std::countl_zero(count) - 10, 6, 12)};
+  return {count, std::uint64_t{1} << std::clamp(64 - std::countl_zero(count) - 9, 6, 12)};
 }
 
 Leaves Leaves::of_chain(std::uint64_t count, Count grain) {
