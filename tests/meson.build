@@ -1,5 +1,4 @@
-doctest_dep = dependency('doctest', required: get_option('tests'))
-if not doctest_dep.found()
+if not cxx.has_header('doctest/doctest.h', required: get_option('tests'))
   subdir_done()
 endif
 
@@ -15,9 +14,9 @@ test_support = declare_dependency(
   compile_args: get_option('b_sanitize') == 'none' ? [] : cxx.get_supported_arguments('-Wno-maybe-uninitialized'),
   link_args: test_link_args,
   link_whole: static_library('test_support', 'support/main.cpp', 'support/allocations.cpp',
-    dependencies: [doctest_dep, filch_dep]),
+    dependencies: filch_dep),
   include_directories: '.',
-  dependencies: [doctest_dep, filch_dep])
+  dependencies: filch_dep)
 
 # One executable a suite. contract/ uses the public interface alone.
 suites = {

@@ -3,6 +3,11 @@ if get_option('b_sanitize') != 'none' or not cxx.has_header('relacy/relacy.hpp',
   subdir_done()
 endif
 
+# It switches libstdc++'s exception state between its threads.
+if cxx.get_define('_LIBCPP_VERSION', prefix: '#include <version>') != ''
+  subdir_done()
+endif
+
 # Each module as shipped, in one unit with its checks, less the sorts and what has a stand-in.
 # The checks reach into a deque to set it up, which would otherwise take thousands of steps.
 modelled = []
