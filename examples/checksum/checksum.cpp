@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <filch/blocking.hpp>
 #include <filch/parallel.hpp>
-#include <fstream>
 #include <iostream>
 #include <optional>
 #include <vector>
@@ -33,11 +32,10 @@ Sums sum_block(const Block& block) {
   return sums;
 }
 
-std::uint64_t adler32(std::istream& input) {
+std::uint64_t adler32(std::FILE* input) {
   const auto read_block = [&]() -> std::optional<Block> {
     Block block(block_size);
-    filch::blocking([&] { input.read(block.data(), block_size); });
-    block.resize(static_cast<std::size_t>(input.gcount()));
+    block.resize(filch::blocking([&] { return std::fread(block.data(), 1, block_size, input); }));
     if (block.empty()) return std::nullopt;
     return block;
   };
@@ -59,9 +57,9 @@ int main(int argc, char** argv) {
     std::cerr << "usage: checksum FILE\n";
     return 2;
   }
-  std::ifstream file(argv[1], std::ios::binary);
-  const std::uint64_t sum = adler32(file);
-  if (!file.eof()) {
+  std::FILE* file = std::fopen(argv[1], "rb");
+  const std::uint64_t sum = file != nullptr ? adler32(file) : 0;
+  if (file == nullptr || std::ferror(file) != 0) {
     std::cerr << "checksum: cannot read " << argv[1] << '\n';
     return 1;
   }
