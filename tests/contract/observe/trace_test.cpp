@@ -133,7 +133,8 @@ TEST_CASE("a trace refuses what it cannot do, and says why") {
 TEST_CASE("FILCH_TRACE records a whole run, beside the program's own traces") {
   const test::ScratchFile file;
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  CHECK(test::run_command("FILCH_TRACE='" + file.path + "' '" + program + "' -tc='a trace has each pool*'")
+  CHECK(test::run_command("FILCH_TRACE='" + file.path + "' $MESON_EXE_WRAPPER '" + program +
+                          "' -tc='a trace has each pool*'")
             .status == 0);
   CHECK(ask_trace(file, "names('named')") == "['answer', 'answer', 'answer']");
 }
