@@ -19,6 +19,14 @@ namespace filch {
 
 namespace detail {
 
+/// Out of line, so that the compiler lays the user's loop out as the hot one that it is.
+template <class T, class Extend>
+[[gnu::noinline]] T sum_leaf(const Extend& extend, const T& identity, std::uint64_t begin,
+                             std::uint64_t end) {
+  Local<Extend> body = extend;
+  return body(T(identity), begin, end);
+}
+
 /// Reduces the numbers below `count`, where `extend(sum, begin, end)` adds a run of them to a sum.
 template <bool has_fixed_grouping, class T, class Extend, class Op>
 T reduce(std::uint64_t count, T identity, const Extend& extend, const Op& op, const LoopOptions& options,
@@ -36,17 +44,20 @@ T reduce(std::uint64_t count, T identity, const Extend& extend, const Op& op, co
   const auto add = [&](TreeSum<T>& tree, Chunk chunk) {
     Local<Extend> body = extend;
     Local<T> start = identity;
-    const auto add_full_leaves = [&](auto size) {
-      const auto leaf = [&](std::uint64_t i) { return body(T(start), i * size, i * size + size); };
-      tree.add_leaves(chunk.end - (chunk.end == leaves.count() ? 1 : 0), leaf, op);
-    };
+    const std::uint64_t full_end = chunk.end - (chunk.end == leaves.count() ? 1 : 0);
     // A loop over a short leaf costs more than the leaf's additions, unless the compiler knows its length.
     if (std::is_arithmetic_v<T> && leaves.size() == Leaves::short_size) {
-      add_full_leaves(std::integral_constant<std::uint64_t, Leaves::short_size>());
+      constexpr std::uint64_t size = Leaves::short_size;
+      tree.add_leaves(
+          full_end, [&](std::uint64_t i) { return body(T(start), i * size, i * size + size); }, op);
     } else {
-      add_full_leaves(leaves.size());
+      const std::uint64_t size = leaves.size();
+      tree.add_leaves(
+          full_end, [&](std::uint64_t i) { return sum_leaf<T>(extend, start, i * size, i * size + size); },
+          op);
     }
-    if (chunk.end == leaves.count()) tree.add(body(T(start), leaves.begin(chunk.end - 1), count), 1, op);
+    if (chunk.end == leaves.count())
+      tree.add(sum_leaf<T>(extend, start, leaves.begin(chunk.end - 1), count), 1, op);
   };
   return sum_pieces<TreeSum<T>>(
              leaves.count(), options.stop, CallCost::none,
