@@ -8,7 +8,7 @@ namespace filch::detail {
 namespace {
 
 /// A body that walks down columns keeps a cache line for each, and these fit the first cache.
-constexpr std::uint64_t widest_merged = 256;
+constexpr std::uint64_t widest_merged = 128;
 
 /// False if the product does not fit.
 bool multiply(Axes<std::uint64_t> axes, std::uint64_t& product) {
