@@ -152,7 +152,9 @@ Out scan(R& range, Out out, std::optional<T> init, const Op& op, const LoopOptio
       "filch::parallel_exclusive_scan: an integer `init` would drop the values' fractions; write 0.0");
   if constexpr (check_output<Out>()) {
     const std::uint64_t count = length_of(range);
-    const Leaves leaves = Leaves::of_chain(count, options.grain);
+    // A few leaves could not make up for the extra calls of `op` that all but the first cost.
+    const bool is_short = count <= 256 && options.grain == 0;
+    const Leaves leaves = Leaves::of_chain(count, is_short ? Count(256) : options.grain);
     const bool may_be_brief = SmallValue<T> && std::contiguous_iterator<IteratorOf<R>> && count <= 32'768;
     Scan<T, is_inclusive, IteratorOf<R>, Out, Op>(std::ranges::begin(range), out, op, leaves, std::move(init))
         .run(leaves.count(), options.stop, may_be_brief);
