@@ -15,7 +15,6 @@ namespace {
 // jumps up when a thief has needed the barrier, and halves whenever the owner has taken back many cells in a
 // row.
 constexpr std::uint8_t least_reserve = 1;
-constexpr std::uint8_t most_reserve = 32;
 constexpr std::uint8_t unstolen_per_halving = 32;
 
 // Bounds on the cells that one step looks at under the lock.

@@ -178,7 +178,7 @@ class Deque {
   virtual void on_offer() noexcept = 0;
 
  private:
-  static constexpr std::uint32_t most_reserve = 32;
+  static constexpr std::uint8_t most_reserve = 32;
 
   static std::uintptr_t address(const Cell* cell) noexcept { return reinterpret_cast<std::uintptr_t>(cell); }
 
