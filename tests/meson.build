@@ -1,4 +1,5 @@
-if not cxx.has_header('doctest/doctest.h', required: get_option('tests'))
+# It is one header, so the build machine's serves a cross build too.
+if not dependency('doctest', native: true, required: get_option('tests')).found()
   subdir_done()
 endif
 
