@@ -35,8 +35,8 @@ TEST_CASE("skip makes one run after a stall, counts the rest and stays on the gr
 
 TEST_CASE("after an overrun, a fixed rate runs at once and a fixed delay counts from the end") {
   for (const bool is_rate : {true, false}) {
-    test::ManualTimers t;
     test::Turnpike first_run;
+    test::ManualTimers t;
     Seconds ran;
     const auto body = [&] {
       ran.push_back(t.seconds());
@@ -119,8 +119,8 @@ TEST_CASE("cancelling a periodic task destroys its callable at once, though the 
 }
 
 TEST_CASE("cancel during a run triggers its token, and the callable lives until the run exits") {
-  test::ManualTimers t;
   test::Turnpike run;
+  test::ManualTimers t;
   const auto token = std::make_shared<int>();
   const auto task = t.timers.schedule_at_fixed_rate(0s, 1s, [&, token](const std::stop_token& stop) {
     run.pass();

@@ -30,8 +30,8 @@ TEST_CASE("bad timer arguments are refused by name, and leave the other timers a
 }
 
 TEST_CASE("past max_pending scheduling is rejected, and a cancelled task frees its place") {
-  test::ManualTimers t({.max_pending = 3});
   test::Turnpike busy;
+  test::ManualTimers t({.max_pending = 3});
   t.timers.execute([&] { busy.pass(); });
   busy.await_arrival();
   const auto nothing = [] {};
@@ -136,8 +136,8 @@ TEST_CASE("a pending timer with a small callable takes at most 128 bytes, and gi
 }
 
 TEST_CASE("scheduling, rescheduling and cancelling without end keeps memory flat") {
-  test::ManualTimers t;
   test::Turnpike busy;
+  test::ManualTimers t;
   t.timers.execute([&] { busy.pass(); });
   const auto nothing = [] {};
   std::vector<filch::ScheduledFuture<void>> window(100);

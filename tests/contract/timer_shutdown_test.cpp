@@ -21,8 +21,8 @@ TEST_CASE("by default shutdown cancels periodic tasks, and one-shots still run w
 }
 
 TEST_CASE("the after-shutdown options turn both defaults around") {
-  test::ManualTimers t({.run_delayed_after_shutdown = false, .run_periodic_after_shutdown = true});
   test::Turnpike busy;
+  test::ManualTimers t({.run_delayed_after_shutdown = false, .run_periodic_after_shutdown = true});
   t.timers.execute([&] { busy.pass(); });
   const auto task = t.timers.schedule_at_fixed_rate(1s, 1s, [] {});
   auto due = t.timers.schedule(0s, [] { return 1; });

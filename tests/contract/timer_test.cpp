@@ -28,8 +28,8 @@ TEST_CASE("timers start in deadline order, and ties in submission order") {
 }
 
 TEST_CASE("plain tasks and timers that are due keep one order, and a negative delay is zero") {
-  test::ManualTimers t;
   test::Turnpike gate;
+  test::ManualTimers t;
   std::string order;
   t.timers.execute([&] { gate.pass(); });
   t.timers.schedule(0s, [&] { order += 'a'; });
