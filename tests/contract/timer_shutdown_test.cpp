@@ -92,8 +92,8 @@ TEST_CASE("shutdown_now ends the wait of a worker for a timer") {
 }
 
 TEST_CASE("a periodic run on another executor may destroy the scheduled pool") {
-  filch::ThreadPoolExecutor pool{filch::presets::single()};
   test::Turnpike run;
+  filch::ThreadPoolExecutor pool{filch::presets::single()};
   auto timers = std::make_unique<filch::ScheduledThreadPoolExecutor>();
   const auto body = [&] {
     run.pass();
