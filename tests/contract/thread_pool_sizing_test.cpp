@@ -84,9 +84,12 @@ TEST_CASE("idle threads retire down to core, and to zero once core threads time 
   CHECK(pool.stats().threads == 6);
   pool.set_keep_alive(1ms);
   await_threads(pool, 2);
-  const long before = sleeps();
-  std::this_thread::sleep_for(30ms);
-  CHECK(sleeps() - before < 10);
+  // The retired threads are still joining each other. A pool that polled would never fall quiet.
+  test::spin_until([] {
+    const long before = sleeps();
+    std::this_thread::sleep_for(30ms);
+    return sleeps() - before <= 2;
+  });
   CHECK(pool.stats().threads == 2);
   pool.set_core_threads_time_out(true);
   await_threads(pool, 0);
