@@ -10,10 +10,12 @@ if cxx.get_id() == 'clang' and cxx.version().startswith('19.')
   # It warns about the insides of libstdc++ 12's std::stable_sort, which tests and benchmarks compare with.
   add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
 endif
-if get_option('unity') != 'off'
-  # GCC takes the sources of a unity file for headers.
-  add_project_arguments(cxx.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
-endif
+# GCC takes the sources of a unity file for headers.
+add_project_arguments(cxx.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
+
+# A module is one unit whose functions nobody replaces, so that calls within it can be inlined.
+module_options = ['unity=on', 'unity_size=100']
+module_args = ['-fno-semantic-interposition']
 
 # Each module appends its static library and its include root.
 module_libs = []
@@ -26,7 +28,7 @@ subdir('delayed')
 release = meson.project_version().split('.')
 filch_lib = library('filch',
   link_whole: module_libs,
-  link_args: ['-Wl,-z,nodelete'],
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   dependencies: threads_dep,
   version: meson.project_version(),
   soversion: '@0@.@1@'.format(release[0], release[1]),

@@ -13,6 +13,8 @@ module_libs += static_library('filch_delayed',
   'timer_store.cpp',
   'watchlist.cpp',
   include_directories: [runtime_inc, scheduler_inc, delayed_inc],
+  cpp_args: module_args,
+  override_options: module_options,
   dependencies: threads_dep,
   pic: true)
 install_subdir('filch', install_dir: get_option('includedir'))

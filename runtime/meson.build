@@ -31,6 +31,8 @@ module_libs += static_library('filch_runtime',
   'unordered_queue.cpp',
   'waiter.cpp',
   include_directories: runtime_inc,
+  cpp_args: module_args,
+  override_options: module_options,
   dependencies: threads_dep,
   pic: true)
 install_subdir('filch', install_dir: get_option('includedir'))

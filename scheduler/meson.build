@@ -11,6 +11,8 @@ module_libs += static_library('filch_scheduler',
   'thread_pool_executor.cpp',
   'worker_loop.cpp',
   include_directories: [runtime_inc, scheduler_inc],
+  cpp_args: module_args,
+  override_options: module_options,
   dependencies: threads_dep,
   pic: true)
 install_subdir('filch', install_dir: get_option('includedir'))

@@ -41,7 +41,8 @@ module_libs += static_library('filch_stealing',
   'work_loop.cpp',
   'worker.cpp',
   include_directories: [stealing_inc, runtime_inc],
-  cpp_args: highway_dep.found() ? ['-DFILCH_HIGHWAY'] : [],
+  cpp_args: [module_args, highway_dep.found() ? '-DFILCH_HIGHWAY' : []],
+  override_options: module_options,
   dependencies: [threads_dep, highway_dep, highway_core_dep],
   pic: true)
 install_subdir('filch', install_dir: get_option('includedir'))
