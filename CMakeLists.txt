@@ -22,7 +22,8 @@ endforeach()
 # A module is one unit whose functions nobody replaces, so that calls within it can be inlined.
 set_target_properties(filch PROPERTIES
   POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_MODE GROUP DEFINE_SYMBOL "")
-target_compile_options(filch PRIVATE -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+target_compile_options(filch PRIVATE
+  -fno-semantic-interposition -ftls-model=initial-exec $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_compile_features(filch PUBLIC cxx_std_20)
 target_include_directories(filch SYSTEM PRIVATE "${FILCH_CONCURRENTQUEUE_DIR}")
 target_link_libraries(filch PUBLIC Threads::Threads)

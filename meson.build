@@ -15,7 +15,7 @@ add_project_arguments(cxx.get_supported_arguments('-Wno-subobject-linkage'), lan
 
 # A module is one unit whose functions nobody replaces, so that calls within it can be inlined.
 module_options = ['unity=on', 'unity_size=100']
-module_args = ['-fno-semantic-interposition']
+module_args = ['-fno-semantic-interposition', '-ftls-model=initial-exec']
 
 # Each module appends its static library and its include root.
 module_libs = []

@@ -124,7 +124,7 @@ std::optional<Deadline> ScheduledCore::turn_of(FutureState& job, Waiter& waiter)
       }
       // Its entry stays behind, so the room that begin_run() needs may have to be made.
       queue_.reserve(timer->timeline);
-      task = TaskAccess::adopt(*queue_.withdraw(job, Phase::taken).leak());
+      task = TaskAccess::adopt(*queue_.withdraw(job, *timer, Phase::taken).leak());
       begin_run(job);
       queue_.unreserve(timer->timeline);
     }

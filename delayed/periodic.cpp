@@ -89,7 +89,8 @@ void Periodic::run_here(Availability* worker) noexcept {
   const RunScope scope(pool_.get(), *this);
   TaskRunner& runner = pool_->runner();
   std::exception_ptr error =
-      runner.run(pool_->tally(), [&](const std::stop_token& stop) { return call_body(stop); });
+      runner.run(pool_->tally(), *this,
+                 [](Periodic& self, const std::stop_token& stop) { return self.call_body(stop); });
   finish_run(std::move(error), runner.stop_token(), worker);
 }
 

@@ -13,6 +13,9 @@ namespace {
 /// About what it costs to sleep and be woken. A worker that has a deadline to wait for does not spin.
 constexpr auto spin_before_sleep = 20us;
 
+/// With fewer than this, the unused part of a huge page would matter.
+constexpr std::size_t many_timers = 131'072;
+
 /// Heap entries, dead ones included, are numbered in 32 bits.
 constexpr std::int64_t most_slots = 1'000'000'000;
 
@@ -33,21 +36,17 @@ ScheduledCore::~ScheduledCore() {
   if (ManualTime* clock = time_.manual()) clock->detach(*this);
 }
 
-bool ScheduledCore::has_thread_for_task() noexcept {
+[[gnu::noinline]] bool ScheduledCore::has_thread_for_task() noexcept {
   Headcount& headcount = workers_.headcount();
   if (workers_.grow(most_threads_) || headcount.alive() != 0) return true;
-  // Another submitter is starting the first thread. Its factory may be waiting for this one.
-  constexpr auto patience = 250ms;
-  headcount.await_first(later(std::chrono::steady_clock::now(), patience));
+  headcount.await_first();
   return headcount.total() != 0;
 }
 
 // Only tasks whose submitters ran out of patience with a factory can be left without a thread.
-void ScheduledCore::reject_stranded() noexcept {
+[[gnu::noinline]] void ScheduledCore::reject_stranded() noexcept {
   for (Task task; workers_.headcount().total() == 0 && take_unrun(task); task = {}) {
-    if (!leave(task, Counter::rejected)) continue;
-    const std::exception_ptr error = rejection_error(RejectReason::no_thread);
-    if (!TaskAccess::refuse(task, error)) runner().report(error);
+    if (leave(task, Counter::rejected)) drop_stranded(task);
   }
   settle();
 }
@@ -66,14 +65,12 @@ Refusal ScheduledCore::admit(Enqueue enqueue) {
     if (!is_running()) return RejectReason::shut_down;
     if (queue_.pending() >= most_pending_) return RejectReason::saturated;
     due = enqueue();
-    // Relaxed: it only chooses where the next timer's memory comes from.
-    has_many_timers_.store(queue_.pending() >= TimerStore::worthwhile_timers, std::memory_order_relaxed);
   }
   notify(due);
   if (workers_.headcount().total() == 0) [[unlikely]] {
     reject_stranded();
   }
-  return std::nullopt;
+  return {};
 }
 
 Refusal ScheduledCore::offer(Task& task, int /*priority*/) {
@@ -88,30 +85,35 @@ Refusal ScheduledCore::offer(Task& task, int /*priority*/) {
   return refusal;
 }
 
-void* ScheduledCore::block_for_timer(std::size_t size) {
-  // Relaxed: as in admit().
-  return has_many_timers_.load(std::memory_order_relaxed) ? store_->allocate(size) : nullptr;
+[[gnu::noinline]] void ScheduledCore::note_many_timers(bool has_many) {
+  for (std::size_t i = 0; i < stores_.size(); ++i) {
+    if (!stores_[i]) stores_[i] = make_ref<HugeBlocks>((i + 1) * stored_timer_step);
+  }
+  has_many_timers_.store(has_many);
 }
 
-void ScheduledCore::schedule(FutureState& state, Moment moment) {
+void* ScheduledCore::block_for_timer(std::size_t size) {
+  return has_many_timers_.load() ? stores_[size / stored_timer_step - 1]->allocate() : nullptr;
+}
+
+[[gnu::flatten]] void ScheduledCore::schedule(FutureState& state, Moment moment) {
   moment.since_epoch = std::max(moment.since_epoch, 0ns);
   Task task = TaskAccess::of(state);
   static_cast<void>(enter(task));
   bool must_change_beds = false;
   const auto add = [&]() FILCH_REQUIRES(mutex_) {
     if (moment.timeline == Timeline::wall) must_change_beds = prepare_wall_alarm();
+    if (const bool has_many = queue_.pending() >= many_timers; has_many != has_many_timers_.load())
+      note_many_timers(has_many);
     const std::uint64_t ticket = queue_.next_ticket();
-    if (timer_of(state).kind == Timer::Kind::periodic) {
-      auto& periodic = static_cast<Periodic&>(state);
-      periodic.ticket = ticket;
-      std::set<Periodic*> node{&periodic};
-      queue_.reserve(moment.timeline);
-      periodic_.merge(node);
+    Timer& timer = timer_of(state);
+    if (timer.kind == Timer::Kind::periodic) [[unlikely]] {
+      list_periodic(static_cast<Periodic&>(state), moment.timeline, ticket);
     } else {
       queue_.reserve(moment.timeline);
     }
     TaskAccess::disown(task);
-    return enqueue(Ref<FutureState>::adopt(&state), moment, ticket);
+    return enqueue(Ref<FutureState>::adopt(&state), timer, moment, ticket);
   };
   Refusal refusal = RejectReason::shut_down;
   try {
@@ -123,21 +125,30 @@ void ScheduledCore::schedule(FutureState& state, Moment moment) {
     throw;
   }
   if (must_change_beds) workers_.wake_all();
-  if (refusal) refuse(task, *refusal, 0, never);
+  if (refusal) refuse(task, *refusal, nullptr, 0, never);
+}
+
+/// Reserves its room too.
+[[gnu::noinline]] void ScheduledCore::list_periodic(Periodic& task, Timeline timeline, std::uint64_t ticket) {
+  task.ticket = ticket;
+  std::set<Periodic*> node{&task};
+  queue_.reserve(timeline);
+  periodic_.merge(node);
 }
 
 /// True if it is new, in which case no worker sleeps on it yet.
-bool ScheduledCore::prepare_wall_alarm() {
+[[gnu::noinline]] bool ScheduledCore::prepare_wall_alarm() {
   if (wall_alarm_ || time_.manual() != nullptr) return false;
   wall_alarm_.emplace();
   return true;
 }
 
 /// Returns the deadline to `notify` the workers of.
-Deadline ScheduledCore::enqueue(Ref<FutureState> state, Moment moment, std::uint64_t ticket) noexcept {
+Deadline ScheduledCore::enqueue(Ref<FutureState> state, Timer& timer, Moment moment,
+                                std::uint64_t ticket) noexcept {
   const bool is_first_on_wall =
       moment.timeline == Timeline::wall && moment.since_epoch < queue_.first_due(Timeline::wall);
-  queue_.add(std::move(state), moment, ticket);
+  queue_.add(std::move(state), timer, moment, ticket);
   if (time_.manual() != nullptr) return time_.until(moment) == 0ns ? at_once : never;
   if (is_first_on_wall) {
     wall_alarm_->set(moment.since_epoch);
@@ -159,7 +170,7 @@ bool ScheduledCore::reschedule(FutureState& state, std::chrono::nanoseconds dela
       return false;
     }
     queue_.reserve(Timeline::steady);
-    due = enqueue(queue_.withdraw(state, Phase::outside), moment, queue_.next_ticket());
+    due = enqueue(queue_.withdraw(state, timer, Phase::outside), timer, moment, queue_.next_ticket());
     watchlist_.notify(state);
     queue_.sweep();
   }
@@ -181,7 +192,7 @@ bool ScheduledCore::repeat(Periodic& task, Availability* worker) noexcept {
   {
     const PoliteLock lock(mutex_);
     if (!keeps(options_.run_periodic_after_shutdown) || !task.unclaim()) return false;
-    due = enqueue(Ref<FutureState>(&task), task.cadence().planned(), task.ticket);
+    due = enqueue(Ref<FutureState>(&task), task, task.cadence().planned(), task.ticket);
     end_run();
   }
   // A worker that is available watches the deadline itself, and no other is woken for it.
@@ -199,13 +210,59 @@ void ScheduledCore::retire(Periodic& task) noexcept {
 void ScheduledCore::forget(FutureState& state, Phase next) noexcept {
   Timer& timer = timer_of(state);
   if (timer.phase == Phase::queued) {
-    queue_.withdraw(state, next);  // The caller has a reference too.
+    queue_.withdraw(state, timer, next);  // The caller has a reference too.
     if (!watchlist_.empty()) watchlist_.remove(state);
   } else if (timer.kind == Timer::Kind::periodic) {
     queue_.unreserve(timer.timeline);
   }
   timer.phase = next;
   if (timer.kind == Timer::Kind::periodic) periodic_.erase(static_cast<Periodic*>(&state));
+}
+
+// Among many timers, the caller's handle and then the state are both cache misses. The processor overlaps
+// them with the next call's only if there are under a hundred instructions between, so this leaves all that
+// is rare to others, and makes no call but its last.
+bool ScheduledCore::cancel(FutureState& state, Timer& timer) noexcept {
+  __builtin_prefetch(&state, 1);
+  if (timer.kind != Timer::Kind::one_shot || is_inherited() || !mutex_.try_lock()) [[unlikely]] {
+    return state.cancel();
+  }
+  const bool is_plain =
+      timer.phase == Phase::queued && timer.timeline == Timeline::steady && watchlist_.empty();
+  if (!is_plain || !state.claim_to_cancel()) [[unlikely]] {
+    return unlock_and_cancel(state);
+  }
+  queue_.withdraw(state, timer, Phase::outside).leak();
+  cancellations_.add(Counter::cancelled);
+  cancellations_.add(Counter::finished);
+  if (queue_.needs_sweep(Timeline::steady) || time_.manual() != nullptr || is_watched() ||
+      !mutex_.try_unlock()) [[unlikely]] {
+    return unlock_and_end(state);
+  }
+  return state.end_cancelled();
+}
+
+[[gnu::noinline]] bool ScheduledCore::unlock_and_cancel(FutureState& state) noexcept {
+  mutex_.unlock();
+  return state.cancel();
+}
+
+[[gnu::noinline]] bool ScheduledCore::unlock_and_end(FutureState& state) noexcept {
+  const Ref<ScheduledCore> alive(this);
+  {
+    std::optional<TimerQueue::Surplus> surplus;
+    tidy(surplus);
+    mutex_.unlock();
+  }
+  state.end_cancelled();
+  settle();
+  return true;
+}
+
+void ScheduledCore::tidy(std::optional<TimerQueue::Surplus>& surplus) noexcept {
+  queue_.sweep();
+  if (queue_.pending() == 0) queue_.shed(surplus.emplace());
+  tell_clock();
 }
 
 void ScheduledCore::on_withdrawn(FutureState& job) noexcept {
@@ -221,9 +278,7 @@ void ScheduledCore::on_withdrawn(FutureState& job) noexcept {
     if (timer->kind == Timer::Kind::periodic && timer->phase == Phase::taken) end_run();
     forget(job, Phase::outside);
   }
-  queue_.sweep();
-  if (queue_.pending() == 0) queue_.shed(surplus.emplace());
-  tell_clock();
+  tidy(surplus);
 }
 
 }  // namespace filch::detail

@@ -27,6 +27,8 @@ class ScheduledCore final : public PoolCore, WorkSource {
 
   /// Queues a new timer, or cancels it and throws.
   void schedule(FutureState& state, Moment moment);
+  /// As FutureState::cancel, but quicker.
+  bool cancel(FutureState& state, Timer& timer) noexcept;
   bool reschedule(FutureState& state, std::chrono::nanoseconds delay);
   [[nodiscard]] std::chrono::nanoseconds delay_of(FutureState& state) const;
 
@@ -53,12 +55,17 @@ class ScheduledCore final : public PoolCore, WorkSource {
   Refusal offer(Task& task, int priority) override;
   template <class Enqueue>
   Refusal admit(Enqueue enqueue);
+  void note_many_timers(bool has_many) FILCH_REQUIRES(mutex_);
   bool has_thread_for_task() noexcept;
   void reject_stranded() noexcept;
+  void list_periodic(Periodic& task, Timeline timeline, std::uint64_t ticket) FILCH_REQUIRES(mutex_);
   bool prepare_wall_alarm() FILCH_REQUIRES(mutex_);
-  Deadline enqueue(Ref<FutureState> state, Moment moment, std::uint64_t ticket) noexcept
+  Deadline enqueue(Ref<FutureState> state, Timer& timer, Moment moment, std::uint64_t ticket) noexcept
       FILCH_REQUIRES(mutex_);
   void on_withdrawn(FutureState& job) noexcept override;
+  bool unlock_and_cancel(FutureState& state) noexcept FILCH_LOCKING(release_capability(mutex_));
+  bool unlock_and_end(FutureState& state) noexcept FILCH_LOCKING(release_capability(mutex_));
+  void tidy(std::optional<TimerQueue::Surplus>& surplus) noexcept FILCH_REQUIRES(mutex_);
   void forget(FutureState& state, Timer::Phase next) noexcept FILCH_REQUIRES(mutex_);
 
   // Running it: dispatch.cpp.
@@ -97,6 +104,7 @@ class ScheduledCore final : public PoolCore, WorkSource {
   const std::int64_t most_threads_;
   const std::size_t most_pending_;
   const TimeSource time_;
+  Tally& cancellations_ = ledger().shared();  // Any would do, and this one needs no looking up.
   WorkerLoop workers_;
 
   alignas(128) mutable Mutex mutex_;
@@ -113,7 +121,8 @@ class ScheduledCore final : public PoolCore, WorkSource {
   std::optional<os::WallAlarm> wall_alarm_ FILCH_GUARDED_BY(mutex_);
   Parker clock_mover_;
   Atomic<bool> has_many_timers_{false};
-  const Ref<TimerStore> store_ = make_ref<TimerStore>();
+  /// By size, and filled before `has_many_timers_` is first set.
+  std::array<Ref<HugeBlocks>, largest_stored_timer / stored_timer_step> stores_;
 };
 
 }  // namespace filch::detail

@@ -7,22 +7,16 @@ namespace detail {
 
 constinit thread_local const RunScope* innermost_run = nullptr;
 
-namespace {
-
-/// The timer that does the timing for `state`.
-FutureState& timing_of(FutureState& state) {
-  Timer& timer = timer_of(state);
-  return timer.kind == Timer::Kind::relayed ? *static_cast<TimerRelay&>(timer).trigger : state;
+std::chrono::nanoseconds delay_of(PoolReferences& pool, FutureState& timer) {
+  return static_cast<ScheduledCore&>(pool).delay_of(timer);
 }
 
-}  // namespace
-
-std::chrono::nanoseconds delay_of(RefCounted& pool, FutureState& timer) {
-  return static_cast<ScheduledCore&>(pool).delay_of(timing_of(timer));
+bool cancel_timer(PoolReferences& pool, FutureState& state, Timer& timer) noexcept {
+  return static_cast<ScheduledCore&>(pool).cancel(state, timer);
 }
 
-bool reschedule(RefCounted& pool, FutureState& timer, Duration delay) {
-  return static_cast<ScheduledCore&>(pool).reschedule(timing_of(timer), delay.get("delay"));
+bool reschedule(PoolReferences& pool, FutureState& timer, Duration delay) {
+  return static_cast<ScheduledCore&>(pool).reschedule(timer, delay.get("delay"));
 }
 
 void TimerRelay::start(ScheduledCore& core, Moment moment, FutureState& state, Link& link,
@@ -30,16 +24,17 @@ void TimerRelay::start(ScheduledCore& core, Moment moment, FutureState& state, L
   auto announce = [core = Ref(&core), body = Ref(&state)] {
     if (ManualTime* clock = core->time().manual()) clock->expect(*body);
   };
-  auto timer = make_ref<OneShot<decltype(announce)>>(std::in_place, std::move(announce), Kind::one_shot);
+  auto timer =
+      make_ref<OneShot<decltype(announce)>>(std::in_place, std::move(announce), Timer::Kind::one_shot);
   trigger = timer;
-  pool = Ref<RefCounted>(&core);
+  pool = Ref<PoolReferences>(&core);
   // Linked first, so that a timer that is due at once is not passed on by this thread.
   link.follow(*timer, std::move(executor));
   core.schedule(*timer, moment);
 }
 
-RunScope TimerRelay::enter_run() const noexcept {
-  return {static_cast<const ScheduledCore*>(pool.get()), *this};
+RunScope TimerRelay::enter_run(const Timer& timer) const noexcept {
+  return {static_cast<const ScheduledCore*>(pool.get()), timer};
 }
 
 }  // namespace detail
@@ -77,8 +72,8 @@ ScheduledFuture<void> ScheduledThreadPoolExecutor::sleep_for(Duration delay) {
   return schedule(delay, [] {});
 }
 
-Ref<detail::RefCounted> ScheduledThreadPoolExecutor::start(detail::FutureState& timer,
-                                                           detail::Moment moment) {
+Ref<detail::PoolReferences> ScheduledThreadPoolExecutor::start(detail::FutureState& timer,
+                                                               detail::Moment moment) {
   // Taken first, as the timer may fire at once and destroy this handle.
   Ref<detail::ScheduledCore> pool(&scheduled_core());
   pool->schedule(timer, moment);

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <filch/detail/huge_blocks.hpp>
 #include <memory>
 #include <new>
 #include <vector>
@@ -31,9 +32,13 @@ class TimerHeap {
   /// The entries that are not lined up.
   [[nodiscard]] std::size_t tree_size() const noexcept { return end_ - root; }
 
+  [[nodiscard]] const Entry& in_tree(std::size_t index) const noexcept { return at(root + index); }
+  /// From this index on, the tree's entries have no children.
+  [[nodiscard]] std::size_t first_leaf() const noexcept { return (tree_size() + 2) / 4; }
+
   /// The tree's entries in no order, and then the line's.
   const Entry& operator[](std::size_t index) const noexcept {
-    return index < tree_size() ? at(root + index) : line_[index - tree_size()];
+    return index < tree_size() ? in_tree(index) : line_[index - tree_size()];
   }
 
   /// An entry that will soon be on top, for prefetching. The heap must not be empty.
@@ -44,8 +49,8 @@ class TimerHeap {
 
   /// Sets room aside for one `push`. If it throws, nothing has changed. Right after `pop` it does not throw.
   void reserve() {
-    if (places_needed() >= chunks_.size() * chunk_size) {
-      chunks_.push_back(std::make_unique_for_overwrite<Chunk>());
+    if (places_needed() >= places_) [[unlikely]] {
+      add_chunk();
     }
     ++reserved_;
   }
@@ -105,7 +110,16 @@ class TimerHeap {
   static constexpr std::size_t first_child_of(std::size_t place) { return place * 4 - 8; }
 
   static constexpr std::size_t chunk_size = 512;
+  static constexpr std::size_t chunks_on_small_pages = 256;
   using Chunk = std::array<Entry, chunk_size>;
+
+  struct FreeChunk {
+    void operator()(Chunk* chunk) const noexcept {
+      is_on_huge_page ? HugeBlocks::deallocate(chunk) : delete chunk;
+    }
+    bool is_on_huge_page;
+  };
+  using OwnedChunk = std::unique_ptr<Chunk, FreeChunk>;
 
   [[nodiscard]] Entry& at(std::size_t place) const noexcept {
     return (*chunks_[place / chunk_size])[place % chunk_size];
@@ -128,10 +142,12 @@ class TimerHeap {
   }
 
   void rise(std::size_t hole, const Entry& entry) noexcept {
+    Entry* empty = &at(hole);
     for (; hole != root && entry.turn < at(parent_of(hole)).turn; hole = parent_of(hole)) {
-      at(hole) = at(parent_of(hole));
+      Entry* parent = &at(parent_of(hole));
+      *std::exchange(empty, parent) = *parent;
     }
-    at(hole) = entry;
+    *empty = entry;
   }
 
   /// Fills `hole` from below, level by level, and returns the leaf that is left empty.
@@ -163,10 +179,27 @@ class TimerHeap {
 
   // Half a chunk is spared, so that a size that hovers at a boundary does not allocate each time.
   void trim() noexcept {
-    if (places_needed() + chunk_size * 3 / 2 < chunks_.size() * chunk_size) chunks_.pop_back();
+    if (places_needed() + chunk_size * 3 / 2 < places_) [[unlikely]] {
+      drop_chunk();
+    }
   }
 
-  std::vector<std::unique_ptr<Chunk>> chunks_;
+  [[gnu::noinline]] void add_chunk() {
+    const bool is_large = chunks_.size() >= chunks_on_small_pages;
+    if (is_large && !huge_) huge_ = make_ref<HugeBlocks>(sizeof(Chunk));
+    void* const block = is_large ? huge_->allocate() : nullptr;
+    chunks_.push_back(OwnedChunk(block != nullptr ? ::new (block) Chunk : new Chunk, {block != nullptr}));
+    places_ += chunk_size;
+  }
+
+  [[gnu::noinline]] void drop_chunk() noexcept {
+    chunks_.pop_back();
+    places_ -= chunk_size;
+  }
+
+  std::vector<OwnedChunk> chunks_;
+  Ref<HugeBlocks> huge_;
+  std::size_t places_ = 0;  // In all chunks.
   std::size_t end_ = root;
   std::size_t reserved_ = 0;
   std::span<Entry> line_;

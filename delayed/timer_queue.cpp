@@ -8,7 +8,7 @@ using std::chrono::nanoseconds;
 constexpr std::array timelines{Timeline::steady, Timeline::wall};
 
 /// How many entries one call may clear out, so that none holds the lock for long.
-constexpr std::size_t batch = 64;
+constexpr std::size_t batch = 256;
 
 // A state's fields can straddle two cache lines.
 void prefetch(const FutureState* state) {
@@ -29,8 +29,7 @@ void TimerQueue::unreserve(Timeline timeline) noexcept {
   --reserved_;
 }
 
-void TimerQueue::add(Ref<FutureState> state, Moment moment, std::uint64_t ticket) noexcept {
-  Timer& timer = timer_of(*state);
+void TimerQueue::add(Ref<FutureState> state, Timer& timer, Moment moment, std::uint64_t ticket) noexcept {
   timer.due = moment.since_epoch;
   timer.timeline = moment.timeline;
   timer.slot = tombstones_.take();
@@ -39,14 +38,6 @@ void TimerQueue::add(Ref<FutureState> state, Moment moment, std::uint64_t ticket
   target.heap.push({{timer.due, ticket}, {state.leak(), timer.slot}});
   ++target.live;
   --reserved_;
-}
-
-Ref<FutureState> TimerQueue::withdraw(FutureState& state, Timer::Phase next) noexcept {
-  Timer& timer = timer_of(state);
-  timer.phase = next;
-  tombstones_.kill(timer.slot);
-  --lane(timer.timeline).live;
-  return Ref<FutureState>::adopt(&state);
 }
 
 void TimerQueue::add(Posts& post, nanoseconds now) noexcept {
@@ -84,10 +75,11 @@ bool TimerQueue::take(Work& work, bool is_forced) noexcept {
   }
   if (first != nullptr) {
     const Item item = first->heap.top().value;
-    work.timer = withdraw(*item.state, Timer::Phase::taken);
+    Timer& timer = timer_of(*item.state);
+    work.timer = withdraw(*item.state, timer, Timer::Phase::taken);
     tombstones_.give_back(item.slot);
     first->heap.pop();
-    look_ahead(timer_of(*work.timer).timeline);
+    look_ahead(timer.timeline);
   } else if (!posts_.empty()) {
     work.post.splice(work.post.end(), posts_, posts_.begin());
     const FutureState* job = TaskAccess::job(work.post.front().task);
@@ -106,8 +98,8 @@ void TimerQueue::look_ahead(Timeline timeline) noexcept {
 }
 
 void TimerQueue::sweep() noexcept {
-  for (Lane& each : lanes_) {
-    if (each.heap.tree_size() > 2 * each.live) sweep_lane(each);
+  for (const Timeline timeline : timelines) {
+    if (needs_sweep(timeline)) sweep_lane(lane(timeline));
   }
 }
 
@@ -116,18 +108,24 @@ void TimerQueue::shed(Surplus& surplus) noexcept {
   if (slots_needed() == 0 && tombstones_.is_large()) std::swap(tombstones_, surplus.tombstones);
 }
 
-// It goes from the leaves up, where erasing is cheapest.
-void TimerQueue::sweep_lane(Lane& crowded) noexcept {
+// Three entries in four are leaves, so while most are dead, some leaves are. Erasing those needs no sinking.
+[[gnu::flatten]] void TimerQueue::sweep_lane(Lane& crowded) noexcept {
   Heap& heap = crowded.heap;
-  std::size_t index = crowded.unswept;
-  if (index == 0 || index > heap.tree_size()) index = heap.tree_size();
-  crowded.unswept = index - std::min(index, batch);
-  while (index-- > crowded.unswept) {
-    const Tombstones::Slot slot = heap[index].value.slot;
-    if (!tombstones_.is_dead(slot)) continue;
-    tombstones_.give_back(slot);
+  std::size_t leaf = crowded.swept;
+  const auto is_dead = [&](std::size_t index) { return tombstones_.is_dead(heap.in_tree(index).value.slot); };
+  for (std::size_t looks = 0; looks < batch && heap.tree_size() != 0; ++looks) {
+    std::size_t index = heap.tree_size() - 1;
+    if (!is_dead(index)) {
+      do {
+        if (++leaf >= heap.tree_size()) leaf = heap.first_leaf();
+      } while (!is_dead(leaf) && ++looks < batch);
+      if (looks == batch) break;
+      index = leaf;
+    }
+    tombstones_.give_back(heap.in_tree(index).value.slot);
     heap.erase(index);
   }
+  crowded.swept = leaf;
 }
 
 void TimerQueue::sweep_posts(Posts& stale) noexcept {

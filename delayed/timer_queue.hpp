@@ -59,9 +59,14 @@ class TimerQueue {
   void unreserve(Timeline timeline) noexcept;
 
   /// Queues a timer, using up one `reserve`. `moment` must not be before its epoch.
-  void add(Ref<FutureState> state, Moment moment, std::uint64_t ticket) noexcept;
+  void add(Ref<FutureState> state, Timer& timer, Moment moment, std::uint64_t ticket) noexcept;
   /// Kills the entry of a queued timer, and returns the queue's reference to it.
-  Ref<FutureState> withdraw(FutureState& state, Timer::Phase next) noexcept;
+  Ref<FutureState> withdraw(FutureState& state, Timer& timer, Timer::Phase next) noexcept {
+    timer.phase = next;
+    tombstones_.kill(timer.slot);
+    --lane(timer.timeline).live;
+    return Ref<FutureState>::adopt(&state);
+  }
 
   /// Queues the one task of `post`, as due at `now`.
   void add(Posts& post, std::chrono::nanoseconds now) noexcept;
@@ -72,6 +77,9 @@ class TimerQueue {
   /// `taken`. False if it stopped, after dropping many dead entries, before it could tell.
   [[nodiscard]] bool take(Work& work, bool is_forced = false) noexcept;
 
+  [[nodiscard]] bool needs_sweep(Timeline timeline) const noexcept {
+    return lane(timeline).heap.tree_size() > 2 * lane(timeline).live;
+  }
   /// Drops a few dead entries if they outnumber the live ones. Call it whenever either count has changed.
   void sweep() noexcept;
   /// Likewise moves stale posts to `stale`, which must outlive the lock.
@@ -91,7 +99,7 @@ class TimerQueue {
   struct Lane {
     Heap heap;
     std::size_t live = 0;
-    std::size_t unswept = 0;  // The sweep goes on below this index.
+    std::size_t swept = 0;  // The sweep goes on after this index.
   };
 
   Lane& lane(Timeline timeline) noexcept { return lanes_[static_cast<std::size_t>(timeline)]; }

@@ -15,7 +15,7 @@ class Tombstones {
 
   /// Makes room for `count` slots in use. A quarter stay free, so that `take` finds one quickly.
   void make_room(std::size_t count) {
-    if (count * 4 > words_.size() * bits * 3) words_.resize(count * 2 / bits + 1);
+    if (count * 4 > words_.size() * bits * 3) grow(count);
   }
 
   /// A slot for a live entry. There must be room.
@@ -43,6 +43,8 @@ class Tombstones {
  private:
   static constexpr Slot bits = 64;
   static std::uint64_t mask(Slot slot) noexcept { return std::uint64_t{1} << slot % bits; }
+
+  [[gnu::noinline]] void grow(std::size_t count) { words_.resize(count * 2 / bits + 1); }
 
   struct Word {
     std::uint64_t used = 0;

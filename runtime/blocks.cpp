@@ -1,99 +1,116 @@
 #include <filch/detail/blocks.hpp>
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <filch/detail/ledger.hpp>
 #include <filch/detail/mutex.hpp>
+#include <filch/detail/stripes.hpp>
 #include <memory>
+
+#include "sanitizers.hpp"
 
 namespace filch::detail {
 namespace {
 
-constexpr std::size_t smallest_block = 64;
-constexpr std::size_t batch = 32;
+static_assert(BlockCache::shelf_for(BlockCache::largest) + 1 == BlockCache::shelves);
+
+// A block that is kept would hide its use after free.
+#if FILCH_TSAN || FILCH_ASAN
+constexpr bool is_sanitized = true;
+#else
+constexpr bool is_sanitized = false;
+#endif
+
 constexpr std::size_t depot_bytes = std::size_t{512} << 10U;
 
-template <std::size_t Capacity>
-struct alignas(128) Shelf {
+/// Blocks of one size, on their way from the caches that have too many to those that have none.
+struct alignas(128) Depot {
+  // Relaxed: only a hint, which spares threads that all allocate a write to this line for every block.
+  [[nodiscard]] bool is_stocked() const noexcept { return has_any.load(std::memory_order_relaxed); }
+  void note_stock() noexcept { has_any.store(count != 0, std::memory_order_relaxed); }
+
   Mutex mutex;
+  Atomic<bool> has_any{false};
   std::size_t count = 0;
-  std::array<void*, Capacity> blocks{};
-
-  void trim(std::size_t keep) noexcept {
-    while (count > keep) ::operator delete(blocks[--count]);
-  }
-
-  /// Moves a batch to `other`, as far as that stays within `limit`.
-  void pass_batch(auto& other, std::size_t limit) noexcept {
-    const std::size_t moved = std::min({batch, count, limit - other.count});
-    count -= moved;
-    std::copy_n(blocks.data() + count, moved, other.blocks.data() + other.count);
-    other.count += moved;
-  }
+  std::array<void*, depot_bytes / BlockCache::smallest> blocks{};
 };
 
-/// The spare blocks of one size.
-struct Store {
-  std::array<Shelf<2 * batch>, Ledger::stripes> stripes;
-  Shelf<depot_bytes / smallest_block> depot;
+struct SharedCache {
+  Mutex mutex;
+  BlockCache cache;
 };
 
-constexpr std::size_t class_of(std::size_t size) {
-  return static_cast<std::size_t>(std::bit_width((size - 1) / smallest_block));
+constinit std::array<Depot, BlockCache::shelves> depots{};
+constinit Stripes<SharedCache> shared_caches;
+
+/// Moves a batch, as far as `to` stays within `limit`.
+void move_batch(auto& from, auto& to, std::size_t limit) noexcept {
+  const std::size_t moved = std::min({BlockCache::batch, from.count, limit - to.count});
+  from.count -= moved;
+  std::copy_n(from.blocks.data() + from.count, moved, to.blocks.data() + to.count);
+  to.count += moved;
 }
 
-constinit std::array<Store, class_of(largest_block) + 1> stores{};
-
-void for_each_shelf(auto visit) noexcept {
-  for (Store& store : stores) {
-    for (auto& stripe : store.stripes) visit(stripe);
-    visit(store.depot);
-  }
+void free_down_to(auto& shelf, std::size_t kept) noexcept {
+  while (shelf.count > kept) ::operator delete(shelf.blocks[--shelf.count]);
 }
 
 }  // namespace
 
-void* obtain_block(std::size_t size) {
-  Store& store = stores[class_of(size)];
-  auto& stripe = store.stripes[Ledger::stripe()];
+void* BlockCache::restock(std::size_t index) {
+  Shelf& shelf = shelves_[index];
+  if (depots[index].is_stocked()) {
+    const Lock lock(depots[index].mutex);
+    move_batch(depots[index], shelf, batch);
+    depots[index].note_stock();
+  }
+  return shelf.count != 0 ? shelf.blocks[--shelf.count] : ::operator new(smallest << index);
+}
+
+void BlockCache::pass_on(std::size_t index) noexcept {
   {
-    const Lock lock(stripe.mutex);
-    if (stripe.count == 0) {
-      const Lock depot_lock(store.depot.mutex);
-      store.depot.pass_batch(stripe, batch);
-    }
-    if (stripe.count > 0) return stripe.blocks[--stripe.count];
+    const Lock lock(depots[index].mutex);
+    move_batch(shelves_[index], depots[index], depot_bytes / (smallest << index));
+    depots[index].note_stock();
   }
-  return ::operator new(smallest_block << class_of(size));
+  free_down_to(shelves_[index], batch);
 }
 
-void recycle_block(void* block, std::size_t size) noexcept {
-  Store& store = stores[class_of(size)];
-  auto& stripe = store.stripes[Ledger::stripe()];
-  const Lock lock(stripe.mutex);
-  if (stripe.count == stripe.blocks.size()) {
-    {
-      const Lock depot_lock(store.depot.mutex);
-      stripe.pass_batch(store.depot, depot_bytes / (smallest_block << class_of(size)));
-    }
-    stripe.trim(batch);
+void BlockCache::clear() noexcept {
+  for (Shelf& shelf : shelves_) free_down_to(shelf, 0);
+}
+
+void* SharedBlocks::obtain(std::size_t size) {
+  if (is_sanitized) return ::operator new(BlockCache::smallest << BlockCache::shelf_for(size));
+  SharedCache& shared = shared_caches.own();
+  const Lock lock(shared.mutex);
+  return shared.cache.obtain(size);
+}
+
+void SharedBlocks::recycle(void* block, std::size_t size) noexcept {
+  if (is_sanitized) return ::operator delete(block);
+  SharedCache& shared = shared_caches.own();
+  const Lock lock(shared.mutex);
+  shared.cache.recycle(block, size);
+}
+
+void SharedBlocks::clear() noexcept {
+  for (SharedCache& shared : shared_caches) {
+    const Lock lock(shared.mutex);
+    shared.cache.clear();
   }
-  stripe.blocks[stripe.count++] = block;
+  for (Depot& depot : depots) {
+    const Lock lock(depot.mutex);
+    free_down_to(depot, 0);
+    depot.note_stock();
+  }
 }
 
-void free_spare_blocks() noexcept {
-  for_each_shelf([](auto& shelf) {
-    const Lock lock(shelf.mutex);
-    shelf.trim(0);
-  });
-}
-
-void repair_blocks_after_fork() noexcept {
-  for_each_shelf([](auto& shelf) {
-    if (shelf.mutex.try_lock()) return shelf.mutex.unlock();
-    std::construct_at(&shelf);
-  });
+void SharedBlocks::repair_after_fork() noexcept {
+  const auto repair = [](auto& store) {
+    if (store.mutex.try_lock()) return store.mutex.unlock();
+    std::construct_at(&store);
+  };
+  for (SharedCache& shared : shared_caches) repair(shared);
+  for (Depot& depot : depots) repair(depot);
 }
 
 }  // namespace filch::detail

@@ -20,7 +20,7 @@ void Link::follow(FutureState& source, ExecutorRef executor) noexcept {
   next_.retain();  // For on_ready(), or for cut() if that comes first.
   if (source.listen(*this)) return;
   const Ref<FutureState> alive(&source);
-  if (const Ref<FutureState> finished = on_ready(source)) finished->publish();
+  if (const Ref<FutureState> finished = on_ready(source, false)) finished->publish();
 }
 
 void Link::cut() noexcept {
@@ -40,7 +40,7 @@ void Link::trace(Waiter& waiter) {
   if (uses_executor_) waiters_.push_back(waiter.mailbox());
 }
 
-Ref<FutureState> Link::on_ready(FutureState& source) noexcept {
+Ref<FutureState> Link::on_ready(FutureState& source, bool ends_task) noexcept {
   auto next = Ref<FutureState>::adopt(&next_);
   const ExecutorRef executor = std::move(executor_);
   if (!executor || source.has_failed()) {
@@ -53,6 +53,7 @@ Ref<FutureState> Link::on_ready(FutureState& source) noexcept {
     }
     return next;
   }
+  if (ends_task && executor.try_run_next(*next)) return next;
   next->share_home(source);
   executor.hand_over(TaskAccess::of(*next));
   std::vector<Ref<Mailbox>> waiters;

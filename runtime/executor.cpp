@@ -15,8 +15,13 @@ void ExecutorRef::check_not_empty() const {
 
 void ExecutorRef::execute(Task task) const {
   check_not_empty();
-  if (pool_) return static_cast<PoolCore&>(*pool_).submit(task);
+  if (pool_) return static_cast<PoolCore&>(*pool_).submit_any(task, nullptr);
   execute_(foreign_, std::move(task));
+}
+
+bool ExecutorRef::try_run_next(detail::FutureState& job) const noexcept {
+  PoolCore& own = detail::current_context->pool();
+  return pool_.get() == &own && own.try_run_next(job);
 }
 
 // An executor that throws has destroyed its argument by then, so it only borrows the task until it runs it.

@@ -6,28 +6,16 @@ namespace filch::detail {
 
 ExecutorFront::~ExecutorFront() {
   core_->close();
-  core_->release();
+  core_->release_handle();
 }
 
-void ExecutorFront::post(Task& task) {
-  if (TaskAccess::job(task) == nullptr) [[likely]]
-    return core_->submit(task);
-  // It was handed back, so its future can be cancelled meanwhile, as below.
-  core_->check_not_inherited();
-  const PoolCore::Hold hold(*core_);
-  core_->submit(task);
-}
+void ExecutorFront::post(Task& task) { core_->submit_any(task, this); }
 
 void ExecutorFront::post(Task& task, const TaskOptions& options, Deadline deadline) {
   if (has_passed(deadline)) return;
-  // The token can cancel the task meanwhile, and the pool must not end with the stale task on its way in.
-  std::optional<PoolCore::Hold> hold;
-  if (options.stop.stop_possible()) {
-    core_->check_not_inherited();
-    hold.emplace(*core_);
-  }
   try {
-    core_->submit(task, options.priority, deadline);
+    if (options.stop.stop_possible()) return core_->submit_held(task, this, options.priority, deadline);
+    core_->submit(task, this, options.priority, deadline);
   } catch (const RejectedExecution& refusal) {
     if (refusal.reason() != RejectReason::saturated || !has_passed(deadline)) throw;
   }

@@ -8,12 +8,17 @@ namespace {
 
 /// Stands in the listener's place once it is too late to add one.
 struct Sealed final : Listener {
-  Ref<FutureState> on_ready(FutureState& /*source*/) noexcept override { return {}; }
+  Ref<FutureState> on_ready(FutureState& /*source*/, bool /*ends_task*/) noexcept override { return {}; }
 };
 constinit Sealed sealed;
 
 /// About what it costs to sleep and be woken.
 constexpr std::chrono::microseconds spin_before_sleep{20};
+
+[[gnu::noinline]] void call_listener(Listener& listener, FutureState& source) noexcept {
+  Ref<FutureState> next = listener.on_ready(source, false);
+  if (FutureState* state = next.get()) state->publish(std::move(next), nullptr);
+}
 
 }  // namespace
 
@@ -79,11 +84,8 @@ bool FutureState::cancel() noexcept {
 }
 
 bool FutureState::drop(std::exception_ptr why) noexcept {
-  std::uint32_t word = word_.load();
-  do {
-    if ((word & claimed) != 0) return false;
-  } while (!word_.compare_exchange_weak(word, word | claimed | (why ? failed : cancelled)));
-
+  const std::uint32_t word = claim_as(why ? failed : cancelled);
+  if ((word & claimed) != 0) return false;
   PoolCore* pool = (word & enrolled) != 0 ? home_.load() : nullptr;
   if (pool != nullptr && pool->is_inherited()) pool = nullptr;
   if (pool != nullptr) {
@@ -97,6 +99,13 @@ bool FutureState::drop(std::exception_ptr why) noexcept {
   discard();
   publish();
   if (pool != nullptr) pool->settle();
+  return true;
+}
+
+bool FutureState::end_cancelled() noexcept {
+  discard();
+  publish();
+  release();
   return true;
 }
 
@@ -206,10 +215,20 @@ bool FutureState::unlisten(Listener& listener) noexcept {
 Listener* FutureState::seal() noexcept { return listener_.exchange(&sealed); }
 
 void FutureState::mark_ready() noexcept {
-  const std::uint32_t word = word_.fetch_or(ready);
+  const std::uint32_t word = word_.fetch_add(ready);
+  if ((word & (slept_on | abandoned)) != 0) tell_readers(word);
+}
+
+[[gnu::noinline]] void FutureState::tell_readers(std::uint32_t word) noexcept {
   if ((word & slept_on) != 0) futex_wake_all(word_);
   if ((word & abandoned) != 0) discard_outcome();
   if ((word & orphaned) != 0) release();
+}
+
+void FutureState::publish() noexcept {
+  Listener* listener = seal();
+  mark_ready();
+  if (listener != nullptr) call_listener(*listener, *this);
 }
 
 void FutureState::publish(Ref<FutureState> self, Availability* worker) noexcept {
@@ -222,7 +241,7 @@ void FutureState::publish(Ref<FutureState> self, Availability* worker) noexcept 
       std::exchange(worker, nullptr)->on_available();
     }
     state->mark_ready();
-    self = listener != nullptr ? listener->on_ready(*state) : Ref<FutureState>();
+    self = listener != nullptr ? listener->on_ready(*state, worker != nullptr) : Ref<FutureState>();
   }
   if (worker != nullptr) worker->on_available();
 }

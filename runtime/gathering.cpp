@@ -20,13 +20,13 @@ void Gathering::start() noexcept {
     for (FutureState* input : inputs_) {
       if (first_.load() != nullptr) break;
       output_.retain();  // For on_ready(), or for stop() if that comes first.
-      if (!input->listen(*this)) on_ready(*input);
+      if (!input->listen(*this)) on_ready(*input, false);
     }
   }
   if (const Ref<FutureState> finished = arrive()) finished->publish();
 }
 
-Ref<FutureState> Gathering::on_ready(FutureState& source) noexcept {
+Ref<FutureState> Gathering::on_ready(FutureState& source, bool /*ends_task*/) noexcept {
   const auto held = Ref<FutureState>::adopt(&output_);
   FutureState* none = nullptr;
   return needs_all_ || first_.compare_exchange_strong(none, &source) ? arrive() : Ref<FutureState>();

@@ -5,14 +5,6 @@
 
 namespace filch::detail {
 
-constinit thread_local std::uint32_t thread_ordinal = 0;
-
-void Ledger::number_thread() noexcept {
-  static constinit std::atomic<std::uint32_t> threads{0};
-  // Relaxed: only the number matters.
-  thread_ordinal = threads.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
 Ledger::~Ledger() {
   for (Tally* tally = leased_.load(); tally != nullptr;) delete std::exchange(tally, tally->next_);
 }

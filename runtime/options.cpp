@@ -4,8 +4,9 @@
 
 namespace filch {
 
-void detail::refuse_option(const std::string& option, const std::string& value, const std::string& rule) {
-  throw std::invalid_argument("filch: " + option + " = " + value + ": " + rule);
+void detail::refuse_option(std::string_view option, std::string_view value, std::string_view rule) {
+  throw std::invalid_argument(
+      std::string("filch: ").append(option).append(" = ").append(value).append(": ").append(rule));
 }
 
 std::int64_t Count::checked(const char* option, std::int64_t low, std::int64_t high) const {

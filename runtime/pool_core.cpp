@@ -1,19 +1,31 @@
 #include <filch/detail/pool_core.hpp>
 
+#include <functional>
 #include <stdexcept>
 
 namespace filch::detail {
 
 constinit thread_local Context* current_context = nullptr;
 
+namespace {
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_priority(int priority) {
+  refuse_option("priority", std::to_string(priority), "needs a pool with a priority queue");
+}
+
+}  // namespace
+
 bool PoolCore::enter(Task& task) {
   check_not_inherited();
   if (!task) refuse_option("task", "empty", "must be callable");
   Tally& counts = tally();
   counts.add(Counter::submitted);
-  if (probe().is_on()) probe().on_submit(task, ledger_);
-  FutureState* job = TaskAccess::job(task);
-  if (job == nullptr || job->enrol(*this)) return true;
+  if (probe().is_on()) probe().on_submit(task);
+  return TaskAccess::job(task) == nullptr || enrol(task, counts);
+}
+
+[[gnu::noinline]] bool PoolCore::enrol(Task& task, Tally& counts) noexcept {
+  if (TaskAccess::job(task)->enrol(*this)) return true;
   counts.add(Counter::cancelled);
   counts.add(Counter::finished);
   TaskAccess::reset(task);
@@ -21,7 +33,7 @@ bool PoolCore::enter(Task& task) {
   return false;
 }
 
-bool PoolCore::leave(Task& task, Counter end) noexcept {
+[[gnu::noinline]] bool PoolCore::leave(Task& task, Counter end) noexcept {
   FutureState* job = TaskAccess::job(task);
   if (job != nullptr && !job->unenrol(end == Counter::cancelled)) return false;
   Tally& counts = tally();
@@ -43,16 +55,22 @@ Refusal PoolCore::offer_entered(Task& task, int priority) {
   }
 }
 
-void PoolCore::submit(Task& task, int priority, Deadline deadline) {
-  if (priority != 0 && !traits_.priorities) {
-    refuse_option("priority", std::to_string(priority), "needs a pool with a priority queue");
-  }
+[[gnu::flatten]] void PoolCore::submit(Task& task, ExecutorFront* handle, int priority, Deadline deadline) {
+  if (priority != 0 && !traits_.priorities) refuse_priority(priority);
   if (!enter(task)) return;
-  if (const Refusal refusal = offer_entered(task, priority)) refuse(task, *refusal, priority, deadline);
+  if (const Refusal refusal = offer_entered(task, priority))
+    refuse(task, *refusal, handle, priority, deadline);
+}
+
+[[gnu::noinline]] void PoolCore::submit_held(Task& task, ExecutorFront* handle, int priority,
+                                             Deadline deadline) {
+  check_not_inherited();
+  const Hold hold(*this);
+  submit(task, handle, priority, deadline);
 }
 
 Refusal PoolCore::try_submit(Task& task) {
-  if (!enter(task)) return std::nullopt;
+  if (!enter(task)) return {};
   const Refusal refusal = offer_entered(task, 0);
   if (refusal) {
     leave(task, Counter::rejected);
@@ -61,7 +79,8 @@ Refusal PoolCore::try_submit(Task& task) {
   return refusal;
 }
 
-void PoolCore::refuse(Task& task, RejectReason reason, int /*priority*/, Deadline /*deadline*/) {
+void PoolCore::refuse(Task& task, RejectReason reason, ExecutorFront* /*handle*/, int /*priority*/,
+                      Deadline /*deadline*/) {
   leave(task, Counter::rejected);
   settle();
   throw rejection(reason);
@@ -79,57 +98,76 @@ std::exception_ptr PoolCore::rejection_error(RejectReason reason) const noexcept
   }
 }
 
+void PoolCore::drop_stranded(Task& task) noexcept {
+  const std::exception_ptr error = rejection_error(RejectReason::no_thread);
+  if (!TaskAccess::refuse(task, error)) runner_.report(error);
+}
+
 bool PoolCore::run(Task& task, Availability* worker) noexcept {
-  if (FutureState* job = TaskAccess::job(task)) {
-    auto held = Ref<FutureState>::adopt(job);
-    TaskAccess::disown(task);
-    if (!job->claim()) return false;
-    run_job(*job, std::move(held), worker);
-    return true;
-  }
-  if (probe().is_on()) probe().on_take(task, ledger_);
+  if (TaskAccess::job(task) != nullptr) return run_queued_job(task, worker);
   Tally& counts = tally();
-  std::exception_ptr error = runner_.run(counts, [&](const std::stop_token& stop) {
-    std::exception_ptr thrown;
-    try {
-      TaskAccess::invoke(task, stop);
-    } catch (...) {
-      thrown = std::current_exception();
-    }
-    TaskAccess::reset(task);
-    return thrown;
-  });
-  if (!error) [[likely]] {
-    counts.add(Counter::completed);
-  } else if (runner_.stop_requested() && is_cancellation(error)) {
-    counts.add(Counter::cancelled);
+  if (std::exception_ptr error = runner_.run(counts, task, [](Task& body, const std::stop_token& stop) {
+        std::exception_ptr thrown;
+        try {
+          TaskAccess::invoke(body, stop);
+        } catch (...) {
+          thrown = std::current_exception();
+        }
+        TaskAccess::reset(body);
+        return thrown;
+      })) [[unlikely]] {
+    count_failure(std::move(error), counts);
   } else {
-    counts.add(Counter::failed);
-    runner_.report(error);
+    counts.add(Counter::completed);
   }
-  error = nullptr;
   if (worker != nullptr) worker->on_available();
   counts.add(Counter::finished);
   return true;
 }
 
-void PoolCore::run_claimed(FutureState& job, Availability* worker) noexcept { run_job(job, {}, worker); }
+[[gnu::noinline]] void PoolCore::count_failure(std::exception_ptr error, Tally& counts) noexcept {
+  if (runner_.stop_requested() && is_cancellation(error)) return counts.add(Counter::cancelled);
+  counts.add(Counter::failed);
+  runner_.report(std::exchange(error, nullptr));
+}
+
+[[gnu::noinline]] bool PoolCore::run_queued_job(Task& task, Availability* worker) noexcept {
+  FutureState& job = *TaskAccess::job(task);
+  auto held = Ref<FutureState>::adopt(&job);
+  TaskAccess::disown(task);
+  if (!job.claim()) return false;
+  run_job(job, std::move(held), worker);
+  return true;
+}
 
 void PoolCore::run_job(FutureState& job, Ref<FutureState> held, Availability* worker) noexcept {
-  if (probe().is_on()) probe().on_take(job, ledger_);
   Tally& counts = tally();
-  std::exception_ptr error =
-      runner_.run(counts, [&](const std::stop_token& stop) { return job.run_body(stop); });
-  job.set_error(std::exchange(error, nullptr), runner_.stop_requested());
-  counts.add(!job.has_failed()     ? Counter::completed
-             : job.was_cancelled() ? Counter::cancelled
-                                   : Counter::failed);
+  run_body_of(job, counts);
   job.publish(std::move(held), worker);
   counts.add(Counter::finished);
 }
 
-void PoolCore::settle() noexcept {
-  tally().flush();
+void PoolCore::run_body_of(FutureState& job, Tally& counts) noexcept {
+  if (std::exception_ptr error = runner_.run(counts, job, std::mem_fn(&FutureState::run_body))) [[unlikely]] {
+    job.set_error(std::exchange(error, nullptr), runner_.stop_requested());
+    counts.add(job.was_cancelled() ? Counter::cancelled : Counter::failed);
+  } else {
+    counts.add(Counter::completed);
+  }
+}
+
+// The task whose future is being published is not finished yet, and so keeps the pool open.
+bool PoolCore::try_run_next(FutureState& job) noexcept {
+  if (!is_running() || !is_way_clear() || !job.claim()) return false;
+  job.set_home(this);
+  Tally& counts = tally();
+  counts.add(Counter::submitted);
+  run_body_of(job, counts);
+  counts.add(Counter::finished);
+  return true;
+}
+
+[[gnu::noinline]] void PoolCore::settle_watched() noexcept {
   if (life_.has_waiters() && is_idle()) life_.signal();
   if (is_running()) return;
   if (!threads_.is_closed()) {
@@ -155,7 +193,7 @@ void PoolCore::terminate() noexcept {
     }
     runner_.run_terminated_hook();
   }
-  free_spare_blocks();
+  SharedBlocks::clear();
   life_.advance(RunState::terminated);
   life_.signal();
 }

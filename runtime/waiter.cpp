@@ -93,6 +93,7 @@ void Waiter::try_to_run(FutureState& state) {
   if ((word & FutureState::enrolled) == 0) return;
   if (context->pool().traits_.serial)
     context->pool().refuse_use("it is serial, and its task waits for a later one");
+  const Probe::Detour detour;
   if (const std::optional<Deadline> turn = context->pool().turn_of(state, *this)) {
     if (&state == &target_) {
       target_turn_ = *turn;
@@ -106,7 +107,7 @@ void Waiter::try_to_run(FutureState& state) {
   }
   PoolCore& pool = *state.home_.load();
   pool.on_withdrawn(state);
-  pool.run_claimed(state, nullptr);
+  pool.run_job(state, {}, nullptr);
   pool.settle();
 }
 

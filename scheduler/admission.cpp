@@ -39,14 +39,14 @@ void Admission::lend() noexcept {
   const std::int64_t batch = std::min(room / 2, most);
   if (batch < fewest) return;
   taken_ += batch;
-  lent_[Ledger::stripe()].places.fetch_add(batch);
+  lent_.own().fetch_add(batch);
   has_lent_ = true;
 }
 
 void Admission::recall() noexcept {
   if (!std::exchange(has_lent_, false)) return;
-  for (Stripe& stripe : lent_) {
-    if (stripe.places.load() != 0) taken_ -= stripe.places.exchange(0);
+  for (auto& places : lent_) {
+    if (places.load() != 0) taken_ -= places.exchange(0);
   }
 }
 
@@ -70,10 +70,17 @@ bool Admission::reserve_thread_for_backlog() noexcept {
   return backlog() > 0 && threads_.reserve(std::max<std::int64_t>(eager_threads(), 1));
 }
 
+void Admission::note_strength() noexcept {
+  const std::int64_t alive = threads_.alive();
+  strength_.store(alive < limits_.core  ? Strength::below_core
+                  : alive > limits_.max ? Strength::surplus
+                                        : Strength::right);
+}
+
 void Admission::on_started() noexcept {
   const Lock lock(mutex_);
   threads_.confirm();
-  has_surplus_.store(threads_.alive() > limits_.max);
+  note_strength();
 }
 
 void Admission::on_start_failed() noexcept {
@@ -97,7 +104,7 @@ bool Admission::retire_if_spare(bool has_expired) noexcept {
   if (threads_.alive() <= limits_.max && !(has_expired && may_time_out() && is_unneeded)) return false;
   ++taken_;
   threads_.retire();
-  has_surplus_.store(threads_.alive() > limits_.max);
+  note_strength();
   return true;
 }
 
@@ -116,7 +123,7 @@ void Admission::set_limits(const Limits& limits) noexcept {
   const Lock lock(mutex_);
   limits_ = limits;
   recall();
-  has_surplus_.store(threads_.alive() > limits_.max);
+  note_strength();
 }
 
 }  // namespace filch::detail

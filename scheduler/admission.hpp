@@ -2,8 +2,7 @@
 // docs/protocols/thread-pool.md has the argument.
 #pragma once
 
-#include <array>
-#include <filch/detail/ledger.hpp>
+#include <filch/detail/stripes.hpp>
 
 #include "headcount.hpp"
 #include "waiting_room.hpp"
@@ -41,7 +40,7 @@ class Admission {
 
   /// Takes a place that `decide` has set aside for the calling thread's stripe, if there is one.
   bool take_lent_place() noexcept {
-    Atomic<std::int64_t>& places = lent_[Ledger::stripe()].places;
+    Atomic<std::int64_t>& places = lent_.own();
     std::int64_t left = places.load();
     while (left > 0 && !places.compare_exchange_weak(left, left - 1)) {
     }
@@ -70,8 +69,11 @@ class Admission {
 
   /// Counts an available worker out, if it is above the maximum, or `has_expired` and can be spared.
   bool try_retire(bool has_expired) noexcept {
-    return (has_expired || has_surplus_.load()) && retire_if_spare(has_expired);
+    return (has_expired || strength_.load() == Strength::surplus) && retire_if_spare(has_expired);
   }
+
+  /// Whether a task calls for no new thread, and no worker is to retire.
+  [[nodiscard]] bool is_at_strength() const noexcept { return strength_.load() == Strength::right; }
 
   /// How long a worker that goes idle now may stay so.
   std::chrono::nanoseconds keep_alive() noexcept;
@@ -82,9 +84,8 @@ class Admission {
   WaitingRoom& room() noexcept { return room_; }
 
  private:
-  struct alignas(128) Stripe {
-    Atomic<std::int64_t> places{0};
-  };
+  /// How the number of live threads stands to the limits.
+  enum class Strength : std::uint8_t { below_core, right, surplus };
 
   bool has_room(std::int64_t capacity) noexcept FILCH_REQUIRES(mutex_);
   std::int64_t backlog() noexcept FILCH_REQUIRES(mutex_);
@@ -92,12 +93,13 @@ class Admission {
   void recall() noexcept FILCH_REQUIRES(mutex_);
   [[nodiscard]] std::int64_t eager_threads() const noexcept FILCH_REQUIRES(mutex_);
   [[nodiscard]] bool may_time_out() const noexcept FILCH_REQUIRES(mutex_);
-  bool retire_if_spare(bool has_expired) noexcept;
+  void note_strength() noexcept FILCH_REQUIRES(mutex_);
+  [[gnu::noinline]] bool retire_if_spare(bool has_expired) noexcept;
 
-  std::array<Stripe, Ledger::stripes> lent_;
+  Stripes<Atomic<std::int64_t>> lent_;
   WaitingRoom room_;
   alignas(128) Atomic<std::int64_t> released_{0};
-  alignas(128) Atomic<bool> has_surplus_{false};
+  alignas(128) Atomic<Strength> strength_{Strength::below_core};
 
   alignas(128) mutable Mutex mutex_;
   Headcount& threads_;  // Changes only under the lock.

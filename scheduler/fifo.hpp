@@ -8,11 +8,13 @@
 #include <utility>
 
 #include <filch/detail/polite_lock.hpp>
+#include <filch/detail/prefetch.hpp>
 
 namespace filch::detail {
 
-/// Items lie in a list of chunks, with one lock for each end. Moving a T must not throw or call back.
+/// Items lie in a list of chunks, with one lock for each end. Consumers write no item.
 template <class T, std::size_t ChunkSize = 256, std::size_t MostSpares = 32>
+  requires std::is_trivially_copyable_v<T>
 class Fifo {
  public:
   Fifo() : tail_{new Chunk}, head_{tail_} {}
@@ -24,18 +26,19 @@ class Fifo {
     }
   }
 
-  /// Takes `item`, or throws std::bad_alloc and leaves it.
-  void push(T& item) {
+  /// Throws std::bad_alloc.
+  void push(const T& item) {
     const PoliteLock lock(tail_mutex_);
     if (tail_.index == ChunkSize) [[unlikely]] {
       tail_.chunk->next = obtain();
     }
-    tail_.step() = std::move(item);
+    tail_.step() = item;
+    if (tail_.index + lead < ChunkSize) prefetch_for_write(&tail_.chunk->items[tail_.index + lead]);
     // Publishes the item to pop(), and precedes the producer's look for sleepers.
     pushed_.store(++pushes_);
   }
 
-  /// Moves the oldest item to `item`; false if there is none.
+  /// Takes the oldest item into `item`; false if there is none.
   bool pop(T& item) noexcept {
     if (is_empty()) return false;
     const PoliteLock lock(head_mutex_);
@@ -47,8 +50,12 @@ class Fifo {
       known_pushed_.store(pushed, std::memory_order_relaxed);
     }
     Chunk* const before = head_.chunk;
-    item = std::move(head_.step());
+    item = head_.step();
     popped_.store(popped + 1, std::memory_order_relaxed);
+    // Not the lines that a producer is about to write.
+    if (head_.index + lead < ChunkSize &&
+        known_pushed_.load(std::memory_order_relaxed) - popped > std::int64_t{lead + 2})
+      __builtin_prefetch(&head_.chunk->items[head_.index + lead]);
     if (head_.chunk != before) [[unlikely]] {
       recycle(before);
     }
@@ -79,11 +86,11 @@ class Fifo {
     tail_ = head_;
     std::int64_t popped = popped_.load();
     for (std::int64_t left = pushes_ - popped; left > 0; --left) {
-      T& item = from.step();
+      const T item = from.step();
       if (take(item)) {
         ++popped;
-      } else if (T& kept = tail_.step(); &kept != &item) {
-        kept = std::move(item);
+      } else {
+        tail_.step() = item;
       }
     }
     popped_.store(popped);
@@ -93,6 +100,9 @@ class Fifo {
   }
 
  private:
+  /// Each end needs lines that the other end had last, so it asks for them this many items ahead.
+  static constexpr std::size_t lead = 12;
+
   struct Chunk {
     std::array<T, ChunkSize> items;
     Chunk* next = nullptr;
@@ -108,7 +118,7 @@ class Fifo {
     }
   };
 
-  Chunk* obtain() {
+  [[gnu::noinline]] Chunk* obtain() {
     {
       const Lock lock(spare_mutex_);
       if (Chunk* chunk = spares_) {
@@ -120,7 +130,7 @@ class Fifo {
     return new Chunk;
   }
 
-  void recycle(Chunk* chunk) noexcept {
+  [[gnu::noinline]] void recycle(Chunk* chunk) noexcept {
     std::unique_ptr<Chunk> owned(chunk);
     const Lock lock(spare_mutex_);
     if (spare_count_ == MostSpares) return;

@@ -6,16 +6,24 @@ namespace {
 
 class FifoBacklog final : public Backlog {
  public:
-  void push(Task& task, int /*priority*/) override { tasks_.push(task); }
-  bool pop(Task& task) noexcept override { return tasks_.pop(task); }
+  void push(Task& task, int /*priority*/) override {
+    tasks_.push(TaskAccess::bytes_of(task));
+    TaskAccess::disown(task);
+  }
+  bool pop(Task& task) noexcept override {
+    TaskBytes bytes;
+    if (!tasks_.pop(bytes)) return false;
+    TaskAccess::revive(bytes, task);
+    return true;
+  }
   [[nodiscard]] bool is_empty() const noexcept override { return tasks_.is_empty(); }
   [[nodiscard]] std::int64_t size() const noexcept override { return tasks_.size(); }
   void sweep(StaleTasks& stale) override {
-    tasks_.remove_if([&](Task& task) { return stale.take(task); });
+    tasks_.remove_if([&](const TaskBytes& task) { return stale.take(task); });
   }
 
  private:
-  Fifo<Task> tasks_;
+  Fifo<TaskBytes> tasks_;
 };
 
 }  // namespace

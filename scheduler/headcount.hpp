@@ -35,9 +35,11 @@ class Headcount {
     announce();
   }
 
-  /// Waits while no worker is alive and one is starting; false if `deadline` came first.
-  bool await_first(Deadline deadline) noexcept {
-    for (;;) {
+  /// Waits while no worker is alive and one is starting; false if that takes long. The thread factory may be
+  /// waiting for the caller.
+  bool await_first() noexcept {
+    constexpr std::chrono::milliseconds patience{250};
+    for (const Deadline deadline = deadline_after(patience);;) {
       const std::uint32_t seen = changes_.load();
       if (alive() != 0 || total() == 0) return true;
       if (!futex_wait(changes_, seen, deadline)) return false;

@@ -1,10 +1,9 @@
 // Who looks for work, who sleeps, and whom to wake. docs/protocols/thread-pool.md has the argument.
 #pragma once
 
+#include <filch/detail/chain.hpp>
 #include <filch/detail/mutex.hpp>
 #include <filch/detail/parker.hpp>
-
-#include "chain.hpp"
 
 namespace filch::detail {
 

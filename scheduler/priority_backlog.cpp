@@ -64,13 +64,8 @@ class Levels {
 class PriorityBacklog final : public Backlog {
  public:
   void push(Task& task, int priority) override {
-    Arrival arrival{std::move(task), priority};
-    try {
-      inbox_.push(arrival);
-    } catch (...) {
-      task = std::move(arrival.task);
-      throw;
-    }
+    inbox_.push({TaskAccess::bytes_of(task), priority});
+    TaskAccess::disown(task);
   }
 
   bool pop(Task& task) noexcept override { return take(task, true); }
@@ -83,22 +78,22 @@ class PriorityBacklog final : public Backlog {
 
   void sweep(StaleTasks& stale) override {
     const Lock lock(mutex_);
-    inbox_.remove_if([&](Arrival& arrival) { return stale.take(arrival.task); });
+    inbox_.remove_if([&](const Arrival& arrival) { return stale.take(arrival.task); });
     levels_.sweep(stale);
     removed_.fetch_add(stale.size());
   }
 
  private:
   struct Arrival {
-    Task task;
-    int priority = 0;
+    TaskBytes task;
+    int priority;
   };
 
   bool take(Task& task, bool highest) noexcept {
     if (is_empty()) return false;
     const PoliteLock lock(mutex_);
     sort_in();
-    if (!levels_.take(task, highest)) task = std::move(unsorted_.task);
+    if (!levels_.take(task, highest)) task = std::move(unsorted_);
     // Release: pairs with the load in size(), which then sees this task's push.
     if (task) removed_.store(removed_.load() + 1, std::memory_order_release);
     return static_cast<bool>(task);
@@ -106,9 +101,10 @@ class PriorityBacklog final : public Backlog {
 
   // Without memory the arrivals wait, while those that are sorted in run and leave their nodes.
   void sort_in() noexcept FILCH_REQUIRES(mutex_) try {
-    if (unsorted_.task) levels_.add(unsorted_.task, unsorted_.priority);
-    for (std::int64_t left = inbox_.size(); left > 0 && inbox_.pop(unsorted_); --left) {
-      levels_.add(unsorted_.task, unsorted_.priority);
+    if (unsorted_) levels_.add(unsorted_, last_arrival_.priority);
+    for (std::int64_t left = inbox_.size(); left > 0 && inbox_.pop(last_arrival_); --left) {
+      TaskAccess::revive(last_arrival_.task, unsorted_);
+      levels_.add(unsorted_, last_arrival_.priority);
     }
   } catch (const std::bad_alloc&) {
   }
@@ -116,7 +112,8 @@ class PriorityBacklog final : public Backlog {
   Fifo<Arrival> inbox_;
   Mutex mutex_;
   Atomic<std::int64_t> removed_{0};
-  Arrival unsorted_ FILCH_GUARDED_BY(mutex_);
+  Arrival last_arrival_ FILCH_GUARDED_BY(mutex_){};
+  Task unsorted_ FILCH_GUARDED_BY(mutex_);  // The last arrival, if there was no memory for it.
   Levels levels_ FILCH_GUARDED_BY(mutex_);
 };
 

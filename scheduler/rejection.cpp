@@ -7,7 +7,8 @@ namespace filch::detail {
 
 using namespace std::chrono_literals;
 
-void ThreadPoolCore::refuse(Task& task, RejectReason reason, int priority, Deadline deadline) {
+void ThreadPoolCore::refuse(Task& task, RejectReason reason, ExecutorFront* handle, int priority,
+                            Deadline deadline) {
   using Kind = Rejection::Kind;
   const Rejection policy = settings().rejection;
   Refusal refusal = reason;
@@ -28,14 +29,14 @@ void ThreadPoolCore::refuse(Task& task, RejectReason reason, int priority, Deadl
   const bool is_live = leave(task, Counter::rejected);
   settle();
   if (!is_live) return;
-  ThreadPoolExecutor* const handle = handle_.load();
   if (policy.kind() == Kind::discard) {
     TaskAccess::refuse(task, rejection_error(*refusal));
   } else if (policy.kind() == Kind::caller_runs && *refusal != RejectReason::shut_down) {
     run_on_caller(task);
-  } else if (policy.kind() == Kind::custom && handle != nullptr) {
+  } else if (policy.kind() == Kind::custom && !is_closed_.load()) {
     if (FutureState* job = TaskAccess::job(task)) job->mark_refused(*refusal);
-    (*policy.handler())(std::move(task), *refusal, *handle);
+    (*policy.handler())(std::move(task), *refusal,
+                        handle != nullptr ? static_cast<ThreadPoolExecutor&>(*handle) : stand_in_.get());
   } else {
     throw rejection(*refusal);
   }
@@ -59,7 +60,7 @@ Refusal ThreadPoolCore::wait_for_room(Task& task, int priority, Deadline deadlin
       const Refusal refusal = admit(task, priority, {});
       if (refusal != RejectReason::saturated || std::chrono::steady_clock::now() >= deadline) return refusal;
     }
-    if (job != nullptr && job->is_claimed()) return std::nullopt;
+    if (job != nullptr && job->is_claimed()) return {};
     visit.sleep(is_first ? spin : 0us, naps ? std::min(deadline, deadline_after(longest_nap)) : deadline);
   }
 }
@@ -68,9 +69,9 @@ Refusal ThreadPoolCore::wait_for_room(Task& task, int priority, Deadline deadlin
 Refusal ThreadPoolCore::replace_oldest(Task& task, int priority) {
   Task victim;
   while (!take_victim(victim)) {
-    // The places belong to tasks on their way in.
+    // The places belong to tasks on their way in. If one of those waits for this call, both get in.
     yield_cpu();
-    const Refusal refusal = admit(task, priority, {});
+    const Refusal refusal = admit(task, priority, {.has_evicted = PlaceInHand::count != 0});
     if (refusal != RejectReason::saturated) return refusal;
   }
   Grant grant;

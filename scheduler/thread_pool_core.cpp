@@ -13,9 +13,6 @@ using namespace std::chrono_literals;
 /// About twice what it costs to sleep and be woken.
 constexpr auto spin_before_sleep = 40us;
 
-/// How long a submitter waits to learn whether the only thread starts. The factory may be waiting for it.
-constexpr auto patience_with_factory = 250ms;
-
 bool takes_priorities(const WorkQueue& queue) {
   return queue.kind() == WorkQueue::Kind::priority || queue.kind() == WorkQueue::Kind::custom;
 }
@@ -29,6 +26,10 @@ std::unique_ptr<Backlog> make_backlog(const WorkQueue& queue) {
   return make_custom_backlog(std::move(custom));
 }
 
+[[gnu::cold, gnu::noinline]] void drop_all(Backlog& backlog) noexcept {
+  for (Task stale; backlog.pop(stale);) TaskAccess::reset(stale);
+}
+
 /// False if the task's future was cancelled on the way in.
 bool take_place(Task& task) noexcept {
   FutureState* job = TaskAccess::job(task);
@@ -37,10 +38,9 @@ bool take_place(Task& task) noexcept {
 
 }  // namespace
 
-ThreadPoolCore::ThreadPoolCore(ThreadPoolOptions options, ThreadPoolExecutor& handle)
+ThreadPoolCore::ThreadPoolCore(ThreadPoolOptions options)
     : PoolCore(options, {.serial = options.serial, .priorities = takes_priorities(options.queue)}),
       first_options_(std::move(options)),
-      handle_(&handle),
       settings_(Settings::of(first_options_)),
       backlog_(make_backlog(settings_.queue)),
       workers_(*this, *this, spin_before_sleep),
@@ -49,10 +49,10 @@ ThreadPoolCore::ThreadPoolCore(ThreadPoolOptions options, ThreadPoolExecutor& ha
 Refusal ThreadPoolCore::offer(Task& task, int priority) {
   if (!admission_.take_lent_place()) return admit(task, priority, {});
   enqueue(task, priority);
-  return std::nullopt;
+  return {};
 }
 
-Refusal ThreadPoolCore::admit(Task& task, int priority, Admission::Request request) {
+[[gnu::noinline]] Refusal ThreadPoolCore::admit(Task& task, int priority, Admission::Request request) {
   Grant grant;
   const Refusal refusal = obtain(grant, request);
   if (!refusal) deliver(grant, task, priority);
@@ -69,6 +69,7 @@ bool ThreadPoolCore::try_execute(Task (*make)(void*), void* maker) {
   }
   Task task;
   try {
+    const PlaceInHand place;
     task = make(maker);
     static_cast<void>(enter(task));
   } catch (...) {
@@ -94,15 +95,15 @@ Refusal ThreadPoolCore::obtain(Grant& grant, Admission::Request request) noexcep
     switch (admission_.decide(request)) {
       case Admission::Verdict::place:
         grant.may_strand = !request.may_await;
-        return std::nullopt;
+        return {};
       case Admission::Verdict::start_thread:
         grant.recruit = start_reserved_thread();
-        if (grant.recruit) return std::nullopt;
+        if (grant.recruit) return {};
         request.may_start = false;
         rescue_stranded();
         break;
       case Admission::Verdict::await_thread:
-        request.may_await = workers_.headcount().await_first(deadline_after(patience_with_factory));
+        request.may_await = workers_.headcount().await_first();
         break;
       case Admission::Verdict::saturated:
         return RejectReason::saturated;
@@ -123,11 +124,14 @@ void ThreadPoolCore::deliver(Grant& grant, Task& task, int priority) {
   }
 }
 
-void ThreadPoolCore::enqueue(Task& task, int priority) {
+[[gnu::always_inline]] inline void ThreadPoolCore::enqueue(Task& task, int priority) {
   if (!take_place(task)) return admission_.release();
   const bool is_job = TaskAccess::job(task) != nullptr;
   try {
-    pack(task);
+    if (TaskAccess::move_runs_user_code(task)) {
+      const PlaceInHand place;
+      put_in_box(task);
+    }
     backlog_->push(task, priority);
   } catch (...) {
     unpack(task);
@@ -136,9 +140,7 @@ void ThreadPoolCore::enqueue(Task& task, int priority) {
   }
   workers_.notify();
   // A job that was cancelled on its way in has let the pool end, and would keep it in memory.
-  if (is_job && !is_running() && threads().is_closed()) [[unlikely]] {
-    for (Task stale; backlog_->pop(stale);) TaskAccess::reset(stale);
-  }
+  if (is_job && !is_running() && threads().is_closed()) drop_all(*backlog_);
 }
 
 // A job that is cancelled meanwhile frees its place in on_withdrawn(), so the two must race for it.
@@ -172,8 +174,7 @@ void ThreadPoolCore::rescue_stranded() noexcept {
   if (admission_.reserve_thread_for_backlog() && start_reserved_idle_thread()) return;
   for (Task task; admission_.is_stranded() && take_victim(task);) {
     admission_.release();
-    const std::exception_ptr error = rejection_error(RejectReason::no_thread);
-    if (!TaskAccess::refuse(task, error)) runner().report(error);
+    drop_stranded(task);
   }
   settle();
 }

@@ -1,6 +1,7 @@
 // A ThreadPoolExecutor behind its handle: admission in front of a backlog, and workers behind it.
 #pragma once
 
+#include <filch/detail/stand_in.hpp>
 #include <functional>
 
 #include "admission.hpp"
@@ -12,7 +13,7 @@ namespace filch::detail {
 
 class ThreadPoolCore final : public PoolCore, WorkSource {
  public:
-  ThreadPoolCore(ThreadPoolOptions options, ThreadPoolExecutor& handle);
+  explicit ThreadPoolCore(ThreadPoolOptions options);
 
   /// Submits `make(maker)`, which it calls only once the task is sure of a place.
   bool try_execute(Task (*make)(void*), void* maker);
@@ -33,6 +34,15 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
     bool may_strand = false;  ///< The place relies on a thread that was still being started.
   };
 
+  /// While one is alive, its thread runs user code and has a place that it has yet to fill.
+  struct PlaceInHand {
+    PlaceInHand() noexcept { ++count; }
+    PlaceInHand(const PlaceInHand&) = delete;
+    PlaceInHand& operator=(const PlaceInHand&) = delete;
+    ~PlaceInHand() { --count; }
+    static inline constinit thread_local int count = 0;
+  };
+
   // A task's way in.
   Refusal offer(Task& task, int priority) override;
   Refusal admit(Task& task, int priority, Admission::Request request);
@@ -40,6 +50,9 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   void deliver(Grant& grant, Task& task, int priority);
   void enqueue(Task& task, int priority);
   void give_up_place(Task& task) noexcept;
+  [[nodiscard]] bool is_way_clear() const noexcept override {
+    return admission_.is_at_strength() && backlog_->is_empty();
+  }
 
   // Threads.
   WorkerLoop::Recruit start_reserved_thread() noexcept;
@@ -53,13 +66,14 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   bool take_victim(Task& task) noexcept;
 
   // The rejection policies, in rejection.cpp.
-  void refuse(Task& task, RejectReason reason, int priority, Deadline deadline) override;
+  void refuse(Task& task, RejectReason reason, ExecutorFront* handle, int priority,
+              Deadline deadline) override;
   Refusal wait_for_room(Task& task, int priority, Deadline deadline);
   Refusal replace_oldest(Task& task, int priority);
   void run_on_caller(Task& task) noexcept;
 
   void on_shutdown() noexcept override { admission_.room().wake_all(); }
-  void on_close() noexcept override { handle_.store(nullptr); }
+  void on_close() noexcept override { is_closed_.store(true); }
   void dismiss_workers() noexcept override { workers_.wake_all(); }
 
   Deadline poll(Task& task) noexcept override;
@@ -72,7 +86,9 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   [[nodiscard]] Settings settings() const;
 
   const ThreadPoolOptions first_options_;
-  Atomic<ThreadPoolExecutor*> handle_;
+  StandIn<ThreadPoolExecutor> stand_in_{
+      *this};  // For a custom policy that is reached through an ExecutorRef.
+  Atomic<bool> is_closed_{false};
   mutable Mutex settings_mutex_;
   Settings settings_ FILCH_GUARDED_BY(settings_mutex_);
   const std::unique_ptr<Backlog> backlog_;

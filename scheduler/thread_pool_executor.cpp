@@ -7,7 +7,7 @@ namespace filch {
 using detail::Settings;
 
 ThreadPoolExecutor::ThreadPoolExecutor(ThreadPoolOptions options)
-    : ExecutorFront(new detail::ThreadPoolCore(std::move(options), *this)) {}
+    : ExecutorFront(new detail::ThreadPoolCore(std::move(options))) {}
 
 detail::ThreadPoolCore& ThreadPoolExecutor::pool() const {
   core().check_not_inherited();

@@ -1,11 +1,10 @@
 // Where producers wait for a place. docs/protocols/thread-pool.md has the argument.
 #pragma once
 
+#include <filch/detail/chain.hpp>
 #include <filch/detail/mutex.hpp>
 #include <filch/detail/parker.hpp>
 #include <limits>
-
-#include "chain.hpp"
 
 namespace filch::detail {
 

@@ -42,6 +42,7 @@ class WorkerLoop::Worker final : Availability {
   }
 
   [[gnu::noinline]] bool search(Task& task, Deadline due) noexcept {
+    Probe::on_idle();
     start_search();
     loop_.pool_.settle();
     const std::chrono::nanoseconds pause = pacer_.pause_after(std::exchange(streak_, 0));

@@ -98,7 +98,7 @@ void Deque::trim() noexcept {
     }
     split_ = last;
   }
-  if (current_->slab != nullptr && current_->older == nullptr && split_ == current_->begin()) [[unlikely]] {
+  if (current_->is_on_huge_page && current_->older == nullptr && split_ == current_->begin()) [[unlikely]] {
     current_ = store_->downsize(current_);
     split_ = current_->begin();
   }

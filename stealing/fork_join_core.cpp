@@ -56,11 +56,11 @@ Refusal ForkJoinCore::offer(Task& task, int /*priority*/) {
     if (Worker* worker = current_worker; worker != nullptr && &worker->pool() == this) {
       if (!worker->make_room()) throw std::bad_alloc();
       worker->spawn(submitted_, std::move(task), submitted_ops);
-      return std::nullopt;
+      return {};
     }
     if (inbox_.try_push(task)) {
       places_.notify();
-      return std::nullopt;
+      return {};
     }
   } catch (...) {
     unpack(task);
@@ -116,7 +116,7 @@ void ForkJoinCore::on_withdrawn(FutureState& job) noexcept {
 }
 
 void ForkJoinCore::on_close() noexcept {
-  if (Context::in(this) != nullptr) handle_.store(::new (stand_in_) ForkJoinPool(this));
+  if (Context::in(this) != nullptr) handle_.store(&stand_in_.get());
 }
 
 // Forks are not in the ledger. A thread that holds one has a place or is blocked, and the rest are in deques.

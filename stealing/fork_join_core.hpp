@@ -2,6 +2,7 @@
 
 #include <filch/detail/boxes.hpp>
 #include <filch/detail/pool_core.hpp>
+#include <filch/detail/stand_in.hpp>
 #include <filch/detail/worker.hpp>
 #include <filch/fork_join_pool.hpp>
 
@@ -54,9 +55,7 @@ class ForkJoinCore final : public PoolCore, Places::Host {
 
   const ForkJoinOptions options_;
   Atomic<ForkJoinPool*> handle_;
-  /// For `current()`, once a task has destroyed the real handle. It holds no reference and is never
-  /// destroyed.
-  alignas(ForkJoinPool) std::byte stand_in_[sizeof(ForkJoinPool)];
+  StandIn<ForkJoinPool> stand_in_{*this};  // For `current()`, once a task has destroyed the real handle.
   Roster roster_;
   Places places_;
   Inbox inbox_;

@@ -13,9 +13,9 @@ ForkJoinPool::ForkJoinPool(ForkJoinOptions options, bool is_common)
 
 ForkJoinCore& ForkJoinPool::fork_join_core() const noexcept { return static_cast<ForkJoinCore&>(core()); }
 
-detail::Ref<detail::RefCounted> ForkJoinPool::admit_caller() const {
+detail::Ref<detail::PoolReferences> ForkJoinPool::admit_caller() const {
   fork_join_core().check_accepts_caller();
-  return detail::Ref<detail::RefCounted>(&core());
+  return detail::Ref<detail::PoolReferences>(&core());
 }
 
 const ForkJoinOptions& ForkJoinPool::options() const {

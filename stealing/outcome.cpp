@@ -5,7 +5,7 @@
 
 namespace filch::detail {
 
-void Outcome::fail(std::exception_ptr error) noexcept {
+[[gnu::noinline]] void Outcome::fail(std::exception_ptr error) noexcept {
   const bool is_real = error && !is_cancellation(error);
   std::stop_source stop(std::nostopstate);
   {

@@ -1,7 +1,5 @@
 #include "places.hpp"
 
-#include <utility>
-
 namespace filch::detail {
 namespace {
 
@@ -10,8 +8,7 @@ constexpr std::chrono::milliseconds spare_keep_alive{250};
 }  // namespace
 
 void Places::unlist(Bed& bed) noexcept {
-  (bed.later_ != nullptr ? bed.later_->earlier_ : latest_) = bed.earlier_;
-  if (bed.earlier_ != nullptr) bed.earlier_->later_ = bed.later_;
+  sleepers_.remove(bed);
   bed.is_listed_ = false;
 }
 
@@ -25,7 +22,7 @@ bool Places::wake_or_start(bool may_start) noexcept {
   Bed* bed = nullptr;
   {
     const Lock lock(mutex_);
-    bed = latest_;
+    bed = sleepers_.back();
     // Otherwise every worker is awake or blocked, and will search before it sleeps.
     if (is_dismissed_ || (bed == nullptr && (!may_start || workers_ == most_workers_))) return true;
     std::uint64_t word = word_.load();
@@ -85,9 +82,7 @@ void Places::lie_down(Bed& bed) noexcept {
     }
     bed.is_listed_ = true;
     bed.may_retire_ = workers_ > parallelism_;
-    bed.later_ = nullptr;
-    bed.earlier_ = std::exchange(latest_, &bed);
-    if (bed.earlier_ != nullptr) bed.earlier_->later_ = &bed;
+    sleepers_.push_back(bed);
   }
   // If there is work after all, the latest sleeper is woken, and that is most likely this one.
   recheck(word);
@@ -111,7 +106,7 @@ bool Places::sleep(Bed& bed) noexcept {
 void Places::dismiss() noexcept {
   const Lock lock(mutex_);
   is_dismissed_ = true;
-  while (Bed* bed = latest_) {
+  while (Bed* bed = sleepers_.back()) {
     unlist(*bed);
     bed->is_dismissed_ = true;
     bed->parker_.unpark();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filch/detail/chain.hpp>
 #include <filch/detail/mutex.hpp>
 #include <filch/detail/parker.hpp>
 #include <filch/detail/prefetch.hpp>
@@ -25,11 +26,9 @@ class Places {
   };
 
   /// A worker's entry in the list of sleepers.
-  class Bed {
+  class Bed : public Chained<Bed> {
     friend class Places;
     Parker parker_;
-    Bed* earlier_ = nullptr;
-    Bed* later_ = nullptr;
     bool is_listed_ = false;
     bool is_dismissed_ = false;
     bool may_retire_ = false;
@@ -114,7 +113,7 @@ class Places {
   alignas(64) Atomic<std::uint64_t> word_{0};
 
   alignas(64) Mutex mutex_;
-  Bed* latest_ FILCH_GUARDED_BY(mutex_) = nullptr;
+  Chain<Bed> sleepers_ FILCH_GUARDED_BY(mutex_);  // The latest is last.
   std::uint32_t workers_ FILCH_GUARDED_BY(mutex_) = 0;
   std::uint32_t starting_ FILCH_GUARDED_BY(mutex_) = 0;  // Those of `workers_` whose start may yet fail.
   bool is_dismissed_ FILCH_GUARDED_BY(mutex_) = false;

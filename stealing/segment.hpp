@@ -6,7 +6,6 @@
 namespace filch::detail {
 
 class Deque;
-class Slab;
 
 inline constexpr std::size_t segment_bytes = 16384;
 
@@ -47,7 +46,7 @@ struct alignas(segment_bytes) Segment {
   Segment* newer = nullptr;
   std::uint64_t first_position = 0;
   std::size_t alive = 0;  ///< Shared cells that are not dead.
-  Slab* slab = nullptr;   ///< Where its memory is, unless that is an allocation of its own.
+  bool is_on_huge_page = false;
   Cell cells[size];
 };
 

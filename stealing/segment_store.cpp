@@ -1,22 +1,14 @@
 #include "segment_store.hpp"
 
-#include <filch/detail/os.hpp>
 #include <new>
 
 namespace filch::detail {
 namespace {
 
 constexpr std::size_t most_kept = 8;
-constexpr std::size_t large_deque = 32;
+constexpr std::size_t large_deque = 16;
 
 }  // namespace
-
-Slab::Slab() : memory_(static_cast<std::byte*>(os::map_huge_page())) {}
-Slab::~Slab() { os::unmap_huge_page(memory_); }
-
-void* Slab::next() noexcept {
-  return used_ == os::huge_page_bytes ? nullptr : memory_ + std::exchange(used_, used_ + segment_bytes);
-}
 
 SegmentStore::~SegmentStore() {
   while (kept_ != nullptr) delete std::exchange(kept_, kept_->older);
@@ -32,25 +24,21 @@ Segment* SegmentStore::downsize(Segment* segment) noexcept {
   if (kept_ == nullptr) return segment;
   Segment* plain = reuse();
   plain->first_position = segment->first_position;
-  segment->slab->release();
+  HugeBlocks::deallocate(segment);
   return plain;
 }
 
 Segment* SegmentStore::obtain() {
   const Lock lock(mutex_);
+  if (in_use_ == large_deque && !huge_) huge_ = make_ref<HugeBlocks>(sizeof(Segment));
   Segment* segment = nullptr;
   if (kept_ != nullptr) {
     segment = reuse();
-  } else if (in_use_ < large_deque) {
-    segment = new Segment(deque_);
-  } else {
-    void* memory = slab_ ? slab_->next() : nullptr;
-    if (memory == nullptr) {
-      slab_ = make_ref<Slab>();
-      memory = slab_->next();
-    }
+  } else if (void* memory = in_use_ >= large_deque ? huge_->allocate() : nullptr) {
     segment = ::new (memory) Segment(deque_);
-    segment->slab = Ref(slab_).leak();
+    segment->is_on_huge_page = true;
+  } else {
+    segment = new Segment(deque_);
   }
   ++in_use_;
   return segment;
@@ -58,9 +46,9 @@ Segment* SegmentStore::obtain() {
 
 void SegmentStore::recycle(Segment* segment) noexcept {
   const Lock lock(mutex_);
-  if (--in_use_ < large_deque / 2) slab_ = {};
-  if (segment->slab != nullptr) {
-    segment->slab->release();
+  --in_use_;
+  if (segment->is_on_huge_page) {
+    HugeBlocks::deallocate(segment);
   } else if (kept_count_ == most_kept) {
     delete segment;
   } else {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <filch/detail/huge_blocks.hpp>
 #include <filch/detail/mutex.hpp>
-#include <filch/detail/ref.hpp>
 
 #include "segment.hpp"
 
@@ -21,7 +21,7 @@ class SegmentStore {
   Segment* obtain();
   void recycle(Segment* segment) noexcept;
 
-  /// Trades an empty segment that holds on to a slab for one that does not, if there is one.
+  /// Trades an empty segment that holds on to a huge page for one that does not, if there is one.
   Segment* downsize(Segment* segment) noexcept;
 
  private:
@@ -32,21 +32,7 @@ class SegmentStore {
   std::size_t in_use_ FILCH_GUARDED_BY(mutex_) = 0;
   std::size_t kept_count_ FILCH_GUARDED_BY(mutex_) = 0;
   Segment* kept_ FILCH_GUARDED_BY(mutex_) = nullptr;
-  Ref<Slab> slab_ FILCH_GUARDED_BY(mutex_);  // The one that is being handed out.
-};
-
-/// A huge page's worth of segments, each of which holds a reference to it.
-class Slab final : public RefCounted {
- public:
-  Slab();
-  ~Slab() override;
-
-  /// Memory for a segment, or null if all have been handed out.
-  void* next() noexcept;
-
- private:
-  std::byte* memory_;
-  std::size_t used_ = 0;
+  Ref<HugeBlocks> huge_ FILCH_GUARDED_BY(mutex_);
 };
 
 }  // namespace filch::detail

@@ -104,7 +104,10 @@ bool Thief::try_take_newest() noexcept {
 }
 
 void Thief::run(std::size_t budget) noexcept {
-  const Probe::Run probed(worker_.pool().probe(), Probe::Work::forks);
+  const Probe::Detour detour;
+  Probe::on_task();
+  std::optional<Probe::Run> probed;
+  if (Probe& probe = worker_.pool().probe(); probe.is_on()) probed.emplace(probe, Probe::Work::forks);
   worker_.run(haul_, *victim_, errand_, budget);
   if (stolen_at_) worker_.pacer_.record_haul(std::chrono::steady_clock::now() - *stolen_at_);
 }

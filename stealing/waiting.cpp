@@ -111,13 +111,17 @@ bool run_buried_tasks(Worker& worker, Scope& scope) noexcept {
   return static_cast<bool>(haul);
 }
 
+[[noreturn, gnu::noinline]] void throw_own_group() {
+  throw std::logic_error("filch: a task cannot wait for its own group");
+}
+
 [[gnu::noinline]] void await_others(Worker& worker, Scope& scope) noexcept {
   while (!help(worker, &scope, nullptr, [&] { return scope.pending() == 0; })) {
     Bell& bell = Bell::of(&scope);
     const std::uint32_t rings = bell.rings();
     if (!scope.request_ring()) return;
     if (run_buried_tasks(worker, scope)) {
-      worker.drain(scope, SIZE_MAX);
+      worker.drain(scope);
     } else {
       const BlockedRegion blocked;
       bell.sleep(rings);
@@ -135,11 +139,11 @@ void join_cell(Cell& cell, void* result) {
 
 void abandon_cell(Cell& cell) noexcept { Joining(*current_worker, cell).abandon(); }
 
-void await_scope(Scope& scope, ForkJoinCore& pool) {
+[[gnu::flatten]] void await_scope(Scope& scope, ForkJoinCore& pool) {
   if (!is_seated_in(pool)) return wait_as_guest(pool, [&] { await_scope(scope, pool); });
   Worker& worker = *current_worker;
-  if (worker.is_inside(scope)) throw std::logic_error("filch: a task cannot wait for its own group");
-  worker.drain(scope, SIZE_MAX);
+  if (worker.is_inside(scope)) throw_own_group();
+  worker.drain(scope);
   if (scope.pending() != 0) await_others(worker, scope);
 }
 

@@ -38,6 +38,7 @@ class WorkLoop final : Availability {
  private:
   /// Runs the first thing that it finds; false if there was nothing, or the pool is crowded.
   bool search() noexcept {
+    Probe::on_idle();
     Thief thief(worker_, nullptr);
     const std::chrono::nanoseconds pause = poll_pacer_.pause_after(std::exchange(streak_, 0));
     Spin spin(patience_ + pause);

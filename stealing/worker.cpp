@@ -1,5 +1,6 @@
 #include <filch/detail/worker.hpp>
 
+#include <algorithm>
 #include <exception>
 
 #include "completion.hpp"
@@ -80,20 +81,26 @@ void Worker::run_haul(Haul haul, Worker& victim) noexcept {
 }
 
 [[gnu::always_inline]] inline void Worker::run_newest(Scope& scope, std::size_t budget) noexcept {
-  for (; budget != 0 && scope.pending() != credit_; --budget) {
-    if (Cell* cell = pop_of(scope)) [[likely]] {
-      run_task(*cell, scope);
-    } else if (const Haul haul = claim_newest(&scope)) {
-      run_haul(haul, *this);
-    } else {
-      return;
+  while (std::uint64_t left = std::min<std::uint64_t>(budget, scope.pending() - credit_)) {
+    budget -= left;
+    for (Cell* cell = nullptr; left != 0 && (cell = pop_of(scope)) != nullptr; --left) run_task(*cell, scope);
+    if (left == 0) [[likely]] {
+      continue;
     }
+    if (!run_claimed_newest(scope)) return;
+    budget += left - 1;
   }
 }
 
-void Worker::drain(Scope& scope, std::size_t budget) noexcept {
+[[gnu::noinline]] bool Worker::run_claimed_newest(Scope& scope) noexcept {
+  const Haul haul = claim_newest(&scope);
+  if (haul) run_haul(haul, *this);
+  return static_cast<bool>(haul);
+}
+
+void Worker::drain(Scope& scope) noexcept {
   const Shift shift(*this, scope);
-  run_newest(scope, budget);
+  run_newest(scope, SIZE_MAX);
 }
 
 void Worker::adopt_and_run(Haul haul, Worker& victim) noexcept {

@@ -33,6 +33,7 @@ suites = {
     'contract/every_pool/threads_test.cpp',
     'contract/every_pool/waiting_test.cpp',
     'internals/cpu_quota_test.cpp',
+    'internals/huge_blocks_test.cpp',
   ),
 
   'stealing': files(

@@ -126,8 +126,8 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
   template <class F, class State = detail::OneShot<std::decay_t<F>>>
   detail::Ref<State> make_one_shot(F&& f) {
     constexpr auto kind = detail::Timer::Kind::one_shot;
-    if constexpr (sizeof(State) <= detail::TimerStore::largest &&
-                  alignof(State) == detail::TimerStore::alignment) {
+    if constexpr (sizeof(State) <= detail::largest_stored_timer &&
+                  alignof(State) == detail::stored_timer_step) {
       if (void* block = block_for_timer(sizeof(State))) {
         return detail::Ref<State>::adopt(
             new (block) detail::StoredOneShot<std::decay_t<F>>(std::in_place, std::forward<F>(f), kind));
@@ -162,7 +162,7 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
   }
 
   /// Returns a reference to the pool, for the timer's future.
-  detail::Ref<detail::RefCounted> start(detail::FutureState& timer, detail::Moment moment);
+  detail::Ref<detail::PoolReferences> start(detail::FutureState& timer, detail::Moment moment);
   PeriodicTask start(detail::Ref<detail::Periodic> task);
   [[nodiscard]] detail::Moment after(Duration delay) const;
   [[nodiscard]] const detail::TimeSource& time() const;

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <concepts>
-#include <filch/detail/ref.hpp>
+#include <filch/detail/pool_references.hpp>
 #include <filch/task.hpp>
 #include <memory>
 
 namespace filch {
 namespace detail {
 class ExecutorFront;
+class Link;
 class PoolCore;
 }  // namespace detail
 
@@ -45,9 +46,13 @@ class ExecutorRef {
   void check_not_empty() const;
 
  private:
+  friend class detail::Link;
+
+  /// As PoolCore::try_run_next, if this refers to the pool that the calling worker belongs to.
+  [[nodiscard]] bool try_run_next(detail::FutureState& job) const noexcept;
   void hand_to_foreign(Task& task) const;
 
-  detail::Ref<detail::RefCounted> pool_;
+  detail::Ref<detail::PoolReferences> pool_;
   void* foreign_ = nullptr;
   void (*execute_)(void*, Task) = nullptr;
 };

@@ -8,6 +8,7 @@
 #include <functional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 
 namespace filch {
 
@@ -34,7 +35,8 @@ struct TaskOptions {
 namespace detail {
 
 /// Throws std::invalid_argument: "filch: <option> = <value>: <rule>".
-[[noreturn]] void refuse_option(const std::string& option, const std::string& value, const std::string& rule);
+[[noreturn, gnu::cold]] void refuse_option(std::string_view option, std::string_view value,
+                                           std::string_view rule);
 
 }  // namespace detail
 }  // namespace filch

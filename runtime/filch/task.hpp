@@ -69,7 +69,7 @@ class Task {
   }
 
   Task(Task&& other) noexcept { take(other); }
-  Task& operator=(Task&& other) noexcept {
+  [[gnu::always_inline]] Task& operator=(Task&& other) noexcept {
     if (this != &other) {
       reset();
       take(other);
@@ -135,10 +135,10 @@ class Task {
     return ops;
   }();
 
-  void take(Task& other) noexcept {
+  [[gnu::always_inline]] void take(Task& other) noexcept {
     ops_ = std::exchange(other.ops_, nullptr);
     if (ops_ == nullptr) return;
-    if (ops_->relocate != nullptr) {
+    if (ops_->relocate != nullptr) [[unlikely]] {
       ops_->relocate(other.storage_, storage_);
     } else {
       // The bytes past a small callable are unset, and copying them is harmless.
@@ -163,6 +163,11 @@ class Task {
 
 namespace detail {
 
+/// A task as plain bytes, which queues can copy.
+struct alignas(Task) TaskBytes {
+  std::byte bytes[sizeof(Task)];
+};
+
 /// What the pools do with a task beyond its public interface.
 struct TaskAccess {
   /// A task that runs `job` and holds a reference to it.
@@ -183,7 +188,17 @@ struct TaskAccess {
     return task.ops_ == &Task::ops_for<F> ? std::launder(reinterpret_cast<F*>(task.storage_)) : nullptr;
   }
 
-  /// Empties a task from `of` without cancelling its job; the caller takes over the reference.
+  /// The bytes of a task whose move runs no user code. They own it once it is disowned, until `revive`.
+  static TaskBytes bytes_of(const Task& task) noexcept {
+    TaskBytes bytes;
+    std::memcpy(&bytes, static_cast<const void*>(&task), sizeof bytes);
+    return bytes;
+  }
+  static void revive(const TaskBytes& bytes, Task& empty) noexcept {
+    std::memcpy(static_cast<void*>(&empty), &bytes, sizeof bytes);
+  }
+
+  /// Empties a task without destroying its callable. For one from `of`, the caller takes over the reference.
   static void disown(Task& task) noexcept { task.ops_ = nullptr; }
 
   static void invoke(Task& task, const std::stop_token& stop) { task.ops_->invoke(task.storage_, stop); }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <filch/detail/ledger.hpp>
+#include <filch/detail/stripes.hpp>
 
 namespace filch::detail {
 
@@ -19,7 +19,7 @@ class Histogram {
   // All relaxed: they only count.
 
   void add(std::int64_t nanoseconds) noexcept {
-    Stripe& stripe = stripes_[Ledger::stripe()];
+    Stripe& stripe = stripes_.own();
     const auto bucket =
         static_cast<std::size_t>(std::ranges::lower_bound(bounds, nanoseconds) - bounds.begin());
     stripe.counts[bucket].fetch_add(1, std::memory_order_relaxed);
@@ -39,11 +39,11 @@ class Histogram {
   }
 
  private:
-  struct alignas(128) Stripe {
+  struct Stripe {
     std::array<std::atomic<std::uint64_t>, bounds.size() + 1> counts{};
     std::atomic<double> nanoseconds{0};  // A long queue's waits add up to more than an integer holds.
   };
-  std::array<Stripe, Ledger::stripes> stripes_;
+  Stripes<Stripe> stripes_;
 };
 
 struct Histograms {

@@ -55,11 +55,13 @@ void record_queue(std::string_view name, const Ledger& ledger) noexcept {
 }  // namespace
 
 constinit thread_local Lane own_lane;
+constinit std::atomic<std::uint32_t> observers{0};
 
 void Lane::read_clock() noexcept {
-  constexpr std::uint32_t stream_length = 32;
+  constexpr std::uint8_t stream_length = 32;
   const std::int64_t now = os::coarse_nanoseconds();
   readings_alike = std::exchange(reading, now) == now ? readings_alike + 1 : 0;
+  busy_since.store(now, std::memory_order_relaxed);
   reuses_left = readings_alike < stream_length ? 0 : stream_length - 1;
 }
 
@@ -68,20 +70,25 @@ void count_activity(Counter counter) noexcept {
   if (counter == Counter::steals) record(Event::Kind::steal);
 }
 
-Probe::~Probe() { delete histograms(); }
+Probe::~Probe() {
+  if (histograms() != nullptr) observers.fetch_sub(1);
+  delete histograms();
+}
 
 void Probe::keep_histograms() {
   auto made = std::make_unique<Histograms>();
-  if (Histograms* none = nullptr; histograms_.compare_exchange_strong(none, made.get()))
+  if (Histograms* none = nullptr; histograms_.compare_exchange_strong(none, made.get())) {
     static_cast<void>(made.release());
+    observers.fetch_add(1);
+  }
 }
 
-void Probe::sample_queue(const Ledger& ledger) noexcept {
+void Probe::sample_queue() noexcept {
   if (!is_tracing()) return;
   const std::int64_t now = steady_nanoseconds();
   std::int64_t next = next_sample_.load();
   if (now >= next && next_sample_.compare_exchange_strong(next, now + queue_sample_interval))
-    record_queue(name_, ledger);
+    record_queue(name_, ledger_);
 }
 
 void Probe::record_wait(std::int64_t queued_at) noexcept {
@@ -89,7 +96,7 @@ void Probe::record_wait(std::int64_t queued_at) noexcept {
   if (kept != nullptr && queued_at != 0) kept->queue_wait.add(steady_nanoseconds() - queued_at);
 }
 
-void Probe::on_submit(Task& task, const Ledger& ledger) noexcept {
+void Probe::on_submit(Task& task) noexcept {
   if (histograms() != nullptr) {
     if (FutureState* job = TaskAccess::job(task)) {
       job->queued_at_ = short_time(steady_nanoseconds()) & short_time_mask;
@@ -97,20 +104,20 @@ void Probe::on_submit(Task& task, const Ledger& ledger) noexcept {
       stamp(task);
     }
   }
-  sample_queue(ledger);
+  sample_queue();
 }
 
-void Probe::on_take(Task& task, const Ledger& ledger) noexcept {
+void Probe::on_take(Task& task) noexcept {
   record_wait(unstamp(task));
-  sample_queue(ledger);
+  sample_queue();
 }
 
-void Probe::on_take(FutureState& job, const Ledger& ledger) noexcept {
+void Probe::on_take(FutureState& job) noexcept {
   if (job.queued_at_ != 0) {
     const std::int64_t now = steady_nanoseconds();
     record_wait(now - static_cast<std::int64_t>((short_time(now) - job.queued_at_) & short_time_mask) * 1000);
   }
-  sample_queue(ledger);
+  sample_queue();
 }
 
 void Probe::on_timer(FutureState& job, std::chrono::nanoseconds lateness) noexcept {
@@ -120,13 +127,12 @@ void Probe::on_timer(FutureState& job, std::chrono::nanoseconds lateness) noexce
   record(Event::Kind::timer, name_, late);
 }
 
-void Probe::Run::begin(Work work) noexcept {
-  is_traced_ = is_tracing();
+Probe::Run::Run(Probe& probe, Work work) noexcept : probe_(probe) {
   if (is_traced_) record(work == Work::task ? Event::Kind::task : Event::Kind::forks, probe_.name_);
   if (work == Work::task && probe_.histograms() != nullptr) timed_from_ = steady_nanoseconds();
 }
 
-void Probe::Run::end() noexcept {
+Probe::Run::~Run() {
   if (timed_from_ != 0) probe_.histograms()->run_time.add(steady_nanoseconds() - timed_from_);
   if (is_traced_) record(Event::Kind::end);
 }

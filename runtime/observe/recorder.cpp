@@ -26,12 +26,14 @@ void Recorder::start(std::int64_t max_bytes) {
   fork_generation_.store(os::fork_generation);
   is_on_.store(true);
   ++recorders_on;
+  observers.fetch_add(1);
   trace_epoch.store(++recorders_started);
 }
 
 Recorder::Logs Recorder::stop() noexcept {
   const std::scoped_lock lock(switching_recorders);
   is_on_.store(false);
+  observers.fetch_sub(1);
   if (--recorders_on == 0) trace_epoch.store(0);
   Logs logs;
   for (std::size_t i = 0; i < logs.size(); ++i) {

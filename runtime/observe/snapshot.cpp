@@ -47,21 +47,18 @@ std::string line_of(const WorkerSnapshot& worker) {
 
 Probe::Presence::Presence(Probe& probe) noexcept : probe_(probe) {
   const Lock lock(probe_.mutex_);
-  older_ = std::exchange(probe_.newest_, this);
-  if (older_ != nullptr) older_->newer_ = this;
+  probe_.threads_.push_back(*this);
 }
 
 Probe::Presence::~Presence() {
   const Lock lock(probe_.mutex_);
-  (newer_ != nullptr ? newer_->older_ : probe_.newest_) = older_;
-  if (older_ != nullptr) older_->newer_ = newer_;
+  probe_.threads_.remove(*this);
 }
 
 void Probe::list_workers(Snapshot& snapshot) {
   const Lock lock(mutex_);
-  for (const Presence* presence = newest_; presence != nullptr; presence = presence->older_)
+  for (const Presence* presence = threads_.front(); presence != nullptr; presence = presence->next)
     snapshot.workers.push_back(describe_lane(presence->lane_, presence->identity_));
-  std::ranges::reverse(snapshot.workers);
 }
 
 }  // namespace detail

@@ -121,7 +121,7 @@ constinit std::uint32_t fork_generation = 0;
 Heritage::Heritage() : cpus_(allowed_cpus()) {
   [[maybe_unused]] static const int counts_forks = pthread_atfork(nullptr, nullptr, [] {
     ++fork_generation;
-    repair_blocks_after_fork();
+    SharedBlocks::repair_after_fork();
   });
   pthread_sigmask(SIG_SETMASK, nullptr, &signal_mask_);
 }

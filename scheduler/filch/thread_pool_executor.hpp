@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filch/detail/executor_front.hpp>
+#include <filch/detail/stand_in.hpp>
 #include <filch/detail/usage.hpp>
 #include <filch/rejection.hpp>
 #include <filch/work_queue.hpp>
@@ -77,6 +78,9 @@ class ThreadPoolExecutor : public detail::ExecutorFront {
   [[nodiscard]] ThreadPoolOptions options() const;
 
  private:
+  friend class detail::StandIn<ThreadPoolExecutor>;
+  explicit ThreadPoolExecutor(detail::PoolCore& core) noexcept : ExecutorFront(&core) {}
+
   bool try_post(Task (*make)(void*), void* maker);
   [[nodiscard]] detail::ThreadPoolCore& pool() const;
 };

@@ -2,6 +2,7 @@
 
 #include <filch/available_cores.hpp>
 #include <filch/detail/executor_front.hpp>
+#include <filch/detail/stand_in.hpp>
 #include <filch/detail/usage.hpp>
 #include <filch/join.hpp>
 #include <filch/options.hpp>
@@ -37,7 +38,7 @@ class ForkJoinPool : public detail::ExecutorFront {
   /// down, it throws RejectedExecution.
   template <std::invocable F>
   decltype(auto) invoke(F&& f) {
-    const detail::Ref<detail::RefCounted> alive = admit_caller();
+    const detail::Ref<detail::PoolReferences> alive = admit_caller();
     const detail::Seat seat(fork_join_core());
     return std::forward<F>(f)();
   }
@@ -58,13 +59,13 @@ class ForkJoinPool : public detail::ExecutorFront {
   static ForkJoinPool& current();
 
  private:
-  friend class detail::ForkJoinCore;
-  explicit ForkJoinPool(detail::PoolCore* core) noexcept : ExecutorFront(core) {}
+  friend class detail::StandIn<ForkJoinPool>;
+  explicit ForkJoinPool(detail::PoolCore& core) noexcept : ExecutorFront(&core) {}
   ForkJoinPool(ForkJoinOptions options, bool is_common);
   static ForkJoinPool* install_common(ForkJoinPool* expected, ForkJoinOptions options);
 
   [[nodiscard]] detail::ForkJoinCore& fork_join_core() const noexcept;
-  [[nodiscard]] detail::Ref<detail::RefCounted> admit_caller() const;
+  [[nodiscard]] detail::Ref<detail::PoolReferences> admit_caller() const;
 };
 
 namespace presets {

@@ -124,6 +124,8 @@ void thread_pool() {
   options.max_threads = options.max_threads / 2;
   expect(filch::ThreadPoolExecutor{options}.options().max_threads == 256);
   expect(filch::ThreadPoolExecutor{{}}.options().core_threads == filch::available_cores());
+  expect(filch::ForkJoinPool{{}}.parallelism() == filch::available_cores());
+  expect(filch::ScheduledThreadPoolExecutor{{}}.options().core_threads == 1);
   expect(filch::ThreadPoolExecutor{{.name = "named"}}.options().name == "named");
   expect(filch::ThreadPoolExecutor{{.max_threads = 1}}.options().core_threads == 1);
 }

@@ -165,4 +165,33 @@ TEST_CASE("each task ends in exactly one way, and each future becomes ready") {
   }
 }
 
+TEST_CASE("continuations on their source's own pool are its tasks, and keep their turn in its queue") {
+  std::string order;
+  const auto add = [&](char letter) { return [&, letter] { order += letter; }; };
+  ThreadPoolExecutor pool{{.core_threads = 1, .hooks = {.before_task = add('.')}}};
+  Promise<void> start;
+  Future<void> last = start.get_future()
+                          .then(pool, add('a'))
+                          .then(pool, add('b'))
+                          .then(pool, [&] { pool.execute(add('d')), add('c')(); })
+                          .then(pool, add('e'))
+                          .then(pool, [&] { pool.shutdown(); })
+                          .then(pool, add('x'));
+  start.set_value();
+  CHECK(refusal_of([&] { last.get(); }) == RejectReason::shut_down);
+  pool.await_termination();
+  CHECK(order == ".a.b.c.d.e.");
+  CHECK(pool.stats().submitted == 7);
+  CHECK(pool.stats().completed == 6);
+}
+
+TEST_CASE("a continuation on its source's own pool starts a thread below the core size") {
+  ThreadPoolExecutor pool{{.core_threads = 2}};
+  Promise<void> start;
+  Future<void> last = start.get_future().then(pool, do_nothing).then(pool, do_nothing);
+  start.set_value();
+  last.get();
+  CHECK(pool.stats().threads == 2);
+}
+
 }  // namespace accounting_test

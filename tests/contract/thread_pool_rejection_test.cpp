@@ -188,6 +188,49 @@ TEST_CASE("a custom policy gets the task, the reason and the pool") {
   CHECK(full.order == "abc");
 }
 
+TEST_CASE("a custom policy that is reached through an ExecutorRef may outlast the pool's handle") {
+  std::optional<ThreadPoolExecutor> pool;
+  std::optional<RunState> seen;
+  const auto policy = [&](Task, RejectReason, ThreadPoolExecutor& given) {
+    // As another thread might, just now.
+    pool.emplace();
+    seen = given.state();
+  };
+  pool.emplace(ThreadPoolOptions{.rejection = Rejection::custom(policy)}).shutdown();
+  ExecutorRef(*pool).execute(do_nothing);
+  CHECK(seen == RunState::terminated);
+}
+
+TEST_CASE("discard_oldest does not wait for a place that the submitter itself has yet to fill") {
+  struct Resubmits {
+    explicit Resubmits(std::function<void()>& once) : on_copy(&once) {}
+    Resubmits(const Resubmits& other) noexcept : on_copy(other.on_copy) {
+      std::exchange(*on_copy, do_nothing)();
+    }
+    void operator()() const {}
+    std::function<void()>* on_copy;
+  };
+  for (const bool tries : {false, true}) {
+    std::function<void()> on_copy = do_nothing;
+    ThreadPoolExecutor pool{
+        {.core_threads = 1, .queue = WorkQueue::bounded(1), .rejection = Rejection::discard_oldest()}};
+    Stall stall(pool);
+    const Resubmits body(on_copy);
+    Task task = body;
+    Future<void> inner;
+    on_copy = [&] { inner = pool.submit(do_nothing); };
+    if (tries) {
+      CHECK(pool.try_execute(body));
+    } else {
+      // The first copy makes the Task that is submitted, and the second puts that in the queue.
+      on_copy = [&, second = on_copy] { on_copy = second; };
+      pool.execute(std::move(task));
+    }
+    stall.open();
+    inner.get();
+  }
+}
+
 TEST_CASE("what a custom policy throws reaches the submitter alone") {
   FullPool full(
       Rejection::custom([](Task, RejectReason, ThreadPoolExecutor&) { throw std::runtime_error("busy"); }));

@@ -1,4 +1,5 @@
 // Bad arguments, limits, failures of the machine, memory and wake-ups.
+#include <algorithm>
 #include <cmath>
 
 #include "support/allocations.hpp"
@@ -54,6 +55,25 @@ TEST_CASE("past max_pending scheduling is rejected, and a cancelled task frees i
   t.clock.advance(3s);
   CHECK(timer.ready());
   CHECK(task.runs() == 3);
+}
+
+TEST_CASE("very many timers, most of them cancelled, leave the rest in order") {
+  constexpr std::size_t count = 160'000;
+  std::vector<std::size_t> fired;
+  std::vector<filch::ScheduledFuture<void>> futures;
+  test::ManualTimers t;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t rank = i * 7919 % count;
+    futures.push_back(t.timers.schedule(1s + 1ms * rank, [&fired, rank] { fired.push_back(rank); }));
+  }
+  std::size_t cancelled = 0;
+  for (std::size_t i = 0; i < count; ++i)
+    cancelled += i % 10 != 0 && futures[i * 6007 % count].cancel() ? 1U : 0U;
+  t.clock.jump(1h);
+  CHECK(cancelled == count / 10 * 9);
+  CHECK(fired.size() == count / 10);
+  CHECK(std::ranges::is_sorted(fired));
+  CHECK(t.timers.stats().cancelled == cancelled);
 }
 
 TEST_CASE("without a thread a timer is rejected, and the pool recovers with its factory") {

@@ -24,7 +24,7 @@ const Check waiter{"a future's reader wakes and sees the value",
                    publish_to_a_waiter,
                    20'000,
                    {{"FutureState::mark_ready", Step::update},
-                    {"FutureState::mark_ready", Step::wake},
+                    {"FutureState::tell_readers", Step::wake},
                     {"FutureState::is_ready", Step::load},
                     {"RefCounted::release", Step::update, std::memory_order_release},
                     {"RefCounted::release", Step::update, std::memory_order_acquire}}};
@@ -65,5 +65,32 @@ const Check claim{"of two runners and a cancel, one has the job",
                   race_for_the_claim,
                   20'000,
                   {{"FutureState::wait_until", Step::load}}};
+
+void release_a_pool_from_several_threads() {
+  struct Pool final : detail::PoolReferences {
+    explicit Pool(int& destructions) : ends(destructions) {}
+    ~Pool() override { ends += uses[0] + uses[1]; }
+    int& ends;
+    int uses[2] = {};
+  };
+  int ends = 0;
+  auto* pool = new Pool(ends);
+  const auto user = [&](int index) {
+    return [index, first = detail::Ref(pool)]() mutable {
+      const detail::Ref second = first;
+      first = {};
+      ++second->uses[index];
+    };
+  };
+  in_parallel(user(0), user(1), [&] { pool->release_handle(); });
+  expect(ends == 2);
+}
+
+const Check references{"a pool is destroyed once, after its last user, as its references leave their stripes",
+                       release_a_pool_from_several_threads,
+                       5'000,
+                       {{"PoolReferences::count_in_stripe", Step::update},
+                        {"PoolReferences::release_handle", Step::update},
+                        {"PoolReferences::add_to_total", Step::update}}};
 
 }  // namespace model::futures

@@ -46,6 +46,30 @@ const Check periodic{"each periodic run sees the one before, and none outlasts c
                      1'000,
                      {{"FutureState::mark_ready", Step::update}}};
 
+void stop_a_pool_with_a_periodic_task() {
+  ScheduledThreadPoolExecutor pool;
+  const PeriodicTask task = pool.schedule_with_fixed_delay(0ms, 1us, [] {});
+  for (unsigned steps = choose(16); steps != 0; --steps) yield();
+  pool.shutdown_now();
+  expect(pool.await_termination() && task.done());
+}
+
+const Check stopped{"a periodic task that starts a run during shutdown_now does not go on",
+                    stop_a_pool_with_a_periodic_task, 2'000};
+
+void cancel_a_timer_as_it_falls_due() {
+  ScheduledThreadPoolExecutor pool;
+  int runs = 0;
+  const auto timer = pool.schedule(choose(2) * 1ms, [&] { ++runs; });
+  bool is_cancelled = false;
+  in_parallel([&] { is_cancelled = timer.cancel(); }, [&] { pool.shutdown(), pool.await_termination(); });
+  timer.wait();
+  expect(runs == (is_cancelled ? 0 : 1));
+}
+
+const Check cancelled{"a timer runs or is cancelled, and either way its pool ends",
+                      cancel_a_timer_as_it_falls_due, 2'000};
+
 void move_a_manual_clock() {
   ManualClock clock;
   ScheduledThreadPoolExecutor pool{{.core_threads = 2, .clock = &clock}};

@@ -8,7 +8,7 @@ namespace filch::detail {
 
 struct UnorderedQueue::Impl {
   Mutex mutex;
-  std::vector<Task> tasks;
+  std::vector<TaskBytes> tasks;
   // Relaxed throughout: like the real queue, this one orders nothing for a thread that finds it empty.
   Atomic<std::size_t> size;
 };
@@ -16,25 +16,21 @@ struct UnorderedQueue::Impl {
 UnorderedQueue::UnorderedQueue() : impl_(std::make_unique<Impl>()) {}
 UnorderedQueue::~UnorderedQueue() = default;
 
-void UnorderedQueue::push(Task& task) {
+void UnorderedQueue::push(const TaskBytes& task) {
   const Lock lock(impl_->mutex);
-  impl_->tasks.push_back(std::move(task));
+  impl_->tasks.push_back(task);
   impl_->size.fetch_add(1, std::memory_order_relaxed);
 }
 
-bool UnorderedQueue::try_pop(Task& task) {
-  if (size() == 0) return false;
-  const Lock lock(impl_->mutex);
-  if (impl_->tasks.empty()) return false;
-  task = std::move(impl_->tasks.front());
-  impl_->tasks.erase(impl_->tasks.begin());
-  impl_->size.fetch_sub(1, std::memory_order_relaxed);
-  return true;
-}
-
-std::size_t UnorderedQueue::try_pop(Task* tasks, std::size_t most) {
+std::size_t UnorderedQueue::try_pop(TaskBytes* tasks, std::size_t most) {
   std::size_t count = 0;
-  while (count < most && try_pop(tasks[count])) ++count;
+  for (; count < most && size() != 0; ++count) {
+    const Lock lock(impl_->mutex);
+    if (impl_->tasks.empty()) break;
+    tasks[count] = impl_->tasks.front();
+    impl_->tasks.erase(impl_->tasks.begin());
+    impl_->size.fetch_sub(1, std::memory_order_relaxed);
+  }
   return count;
 }
 

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <cstdint>
 #include <filch/detail/continuation.hpp>
+#include <filch/detail/huge_blocks.hpp>
 #include <filch/detail/job.hpp>
-#include <filch/detail/timer_store.hpp>
 #include <filch/duration.hpp>
 #include <filch/executor.hpp>
 
@@ -47,24 +47,31 @@ struct Timer : Placement {
 /// For a state that is known to be a timer.
 inline Timer& timer_of(FutureState& state) noexcept { return static_cast<Timer&>(*state.placement()); }
 
-template <class T, class Fields = Timer>
-class TimerState : public ValueState<T>, public Fields {
+template <class T>
+class TimerState : public ValueState<T>, public Timer {
  public:
-  explicit TimerState(Timer::Kind of_kind) noexcept : Fields(of_kind) {}
+  explicit TimerState(Kind of_kind) noexcept : Timer(of_kind) {}
   Placement* placement() noexcept final { return this; }
+
+  /// The timer that does the timing for this state.
+  virtual FutureState& timing() noexcept { return *this; }
 };
 
 template <class F>
 using OneShot = Job<F, TimerState<ResultOf<F>>>;
 
-/// The same in a block of a TimerStore.
+/// A pool that has very many timers keeps their states on huge pages, if their size is one of these. They are
+/// cancelled and fired in no order, so on ordinary pages each would cost a TLB miss.
+inline constexpr std::size_t largest_stored_timer = 128, stored_timer_step = 8;
+
+/// A one-shot timer in such a block.
 template <class F>
 class StoredOneShot final : public OneShot<F> {
  public:
   using OneShot<F>::OneShot;
   static void* operator new(std::size_t /*size*/, void* block) noexcept { return block; }
-  static void operator delete(void* block) noexcept { TimerStore::deallocate(block); }
-  static void operator delete(void* block, void* /*place*/) noexcept { TimerStore::deallocate(block); }
+  static void operator delete(void* block) noexcept { HugeBlocks::deallocate(block); }
+  static void operator delete(void* block, void* /*place*/) noexcept { HugeBlocks::deallocate(block); }
 };
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local const RunScope* innermost_run;
@@ -95,20 +102,18 @@ class RunScope {
 };
 
 /// Ties a body that runs on another executor to the timer that does the timing.
-struct TimerRelay : Timer {
-  using Timer::Timer;
-
+struct TimerRelay {
   /// Schedules `trigger`, after which `state` is passed to `executor`.
   void start(ScheduledCore& core, Moment moment, FutureState& state, Link& link, ExecutorRef executor);
-  [[nodiscard]] RunScope enter_run() const noexcept;
+  [[nodiscard]] RunScope enter_run(const Timer& timer) const noexcept;
 
   Ref<FutureState> trigger;
-  Ref<RefCounted> pool;
+  Ref<PoolReferences> pool;
 };
 
 template <class F>
-class RelayedJob final : public Job<F, TimerState<ResultOf<F>, TimerRelay>> {
-  using Base = Job<F, TimerState<ResultOf<F>, TimerRelay>>;
+class RelayedJob final : public OneShot<F>, public TimerRelay {
+  using Base = OneShot<F>;
 
  public:
   template <class G>
@@ -119,13 +124,14 @@ class RelayedJob final : public Job<F, TimerState<ResultOf<F>, TimerRelay>> {
   }
 
  private:
+  FutureState& timing() noexcept override { return *trigger; }
   void invoke(const std::stop_token& pool_stop) override {
-    const RunScope scope = this->enter_run();
+    const RunScope scope = enter_run(*this);
     Base::invoke(pool_stop);
   }
   void discard() noexcept override {
     link_.cut();
-    this->trigger->drop(nullptr);
+    trigger->drop(nullptr);
     Base::discard();
   }
   void trace(Waiter& waiter) override { link_.trace(waiter); }

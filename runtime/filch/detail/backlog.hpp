@@ -21,6 +21,14 @@ class StaleTasks {
     return true;
   }
 
+  bool take(const TaskBytes& bytes) noexcept {
+    Task task;
+    TaskAccess::revive(bytes, task);
+    const bool is_taken = take(task);
+    TaskAccess::disown(task);
+    return is_taken;
+  }
+
   [[nodiscard]] std::int64_t size() const noexcept { return std::ssize(tasks_); }
 
  private:
@@ -28,6 +36,7 @@ class StaleTasks {
 };
 
 /// Safe for any number of threads. Moving its tasks must run no user code: see boxes.hpp.
+/// It must be empty when it is destroyed.
 class Backlog {
  public:
   virtual ~Backlog() = default;

@@ -28,7 +28,7 @@ class Link final : Listener {
   void trace(Waiter& waiter);
 
  private:
-  Ref<FutureState> on_ready(FutureState& source) noexcept override;
+  Ref<FutureState> on_ready(FutureState& source, bool ends_task) noexcept override;
 
   FutureState& next_;
   ExecutorRef executor_;
@@ -52,7 +52,7 @@ using ContinuedResult =
     std::remove_cvref_t<decltype(continue_with(std::declval<F&>(), std::declval<Reader<T>&>()))>;
 
 template <class T, class F>
-class Continuation final : public ValueState<ContinuedResult<T, F>> {
+class Continuation final : public ValueState<ContinuedResult<T, F>>, public InBlock<Continuation<T, F>> {
  public:
   using Result = ContinuedResult<T, F>;
 

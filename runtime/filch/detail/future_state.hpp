@@ -28,8 +28,8 @@ class Availability {
 class Listener {
  public:
   /// Returns a claimed state to which this gave an outcome, or null. The caller publishes it, so that a chain
-  /// of any length needs no stack.
-  virtual Ref<FutureState> on_ready(FutureState& source) noexcept = 0;
+  /// of any length needs no stack. `ends_task` says that the caller is a worker with nothing else left to do.
+  virtual Ref<FutureState> on_ready(FutureState& source, bool ends_task) noexcept = 0;
 
  protected:
   ~Listener() = default;
@@ -98,15 +98,21 @@ class FutureState : public RefCounted {
   /// or the task.
   bool share_home(FutureState& source) noexcept;
   /// Makes the state ready and runs what follows from that.
-  void publish(Availability* worker = nullptr) noexcept { publish({}, worker); }
-  /// The same, giving up `self` before a reader can return. The reader then frees the state, which is
-  /// quicker, and no code of a plug-in is left to run when its future is ready.
+  void publish() noexcept;
+  /// The same for a `worker` at the end of its task, giving up `self` before a reader can return. The reader
+  /// then frees the state, which is quicker, and no code of a plug-in is left to run when its future is
+  /// ready.
   void publish(Ref<FutureState> self, Availability* worker) noexcept;
 
   /// Claims, runs and publishes, outside any pool's accounts.
   void run_unpooled(const std::stop_token& stop) noexcept;
   /// Ends the state unrun, with `why` or else with Cancelled; false if it was claimed already.
   bool drop(std::exception_ptr why) noexcept;
+
+  /// The two halves of cancelling, for a pool that does its own accounts in between.
+  [[nodiscard]] bool claim_to_cancel() noexcept { return (claim_as(cancelled) & claimed) == 0; }
+  /// Gives up one reference of the caller's, and returns true.
+  bool end_cancelled() noexcept;
 
   /// Until the next `enrol`, destroying the task unrun gives RejectedExecution instead of Cancelled.
   void mark_refused(RejectReason reason) noexcept;
@@ -146,6 +152,7 @@ class FutureState : public RefCounted {
   virtual void trace(Waiter& /*waiter*/) {}
 
  private:
+  friend class PoolCore;
   friend class Probe;
   friend class Waiter;
 
@@ -168,6 +175,14 @@ class FutureState : public RefCounted {
     one_nudge = 1U << 15U,  // The rest of the word counts nudges.
   };
 
+  /// Returns the word before, which it leaves if that was claimed.
+  std::uint32_t claim_as(Flag outcome) noexcept {
+    std::uint32_t word = word_.load();
+    while ((word & claimed) == 0 && !word_.compare_exchange_weak(word, word | claimed | outcome)) {
+    }
+    return word;
+  }
+
   bool flip_unless_claimed(Flag flag) noexcept {
     std::uint32_t word = word_.load();
     while ((word & claimed) == 0 && !word_.compare_exchange_weak(word, word ^ flag)) {
@@ -177,6 +192,7 @@ class FutureState : public RefCounted {
 
   Listener* seal() noexcept;
   void mark_ready() noexcept;
+  void tell_readers(std::uint32_t word) noexcept;
   /// Leaves the outcome to whoever makes the state ready; false if it is ready, and so the caller's.
   bool leave_outcome(std::uint32_t flags) noexcept;
   void discard_outcome() noexcept;

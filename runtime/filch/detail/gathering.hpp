@@ -22,7 +22,7 @@ class Gathering final : Listener {
   [[nodiscard]] std::size_t first_ready() const noexcept;
 
  private:
-  Ref<FutureState> on_ready(FutureState& source) noexcept override;
+  Ref<FutureState> on_ready(FutureState& source, bool ends_task) noexcept override;
   Ref<FutureState> arrive() noexcept;
 
   FutureState& output_;

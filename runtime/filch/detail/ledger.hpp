@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <filch/activity.hpp>
+#include <filch/detail/stripes.hpp>
 #include <filch/detail/sync.hpp>
 #include <filch/stats.hpp>
 
@@ -55,9 +56,6 @@ class alignas(128) Tally {
   Tally* next_ = nullptr;
 };
 
-/// A small number that differs between threads; 0 until `Ledger::shared` first needs it.
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local std::uint32_t thread_ordinal;
-
 class Ledger {
  public:
   Ledger() = default;
@@ -65,19 +63,8 @@ class Ledger {
   Ledger& operator=(const Ledger&) = delete;
   ~Ledger();
 
-  /// What many threads write is split into this many stripes.
-  static constexpr std::size_t stripes = 16;
-
-  /// The calling thread's stripe.
-  static std::size_t stripe() noexcept {
-    if (thread_ordinal == 0) [[unlikely]] {
-      number_thread();
-    }
-    return thread_ordinal % stripes;
-  }
-
   /// The tally for a thread that has none of its own.
-  Tally& shared() noexcept { return shared_[stripe()]; }
+  Tally& shared() noexcept { return shared_.own(); }
 
   /// A tally for one worker alone, until `give_back`.
   Tally& lease();
@@ -91,10 +78,9 @@ class Ledger {
   [[nodiscard]] Activity activity() const noexcept;
 
  private:
-  static void number_thread() noexcept;
   [[nodiscard]] std::uint64_t sum(Counter counter) const noexcept;
 
-  std::array<Tally, stripes> shared_;
+  Stripes<Tally> shared_;
   Atomic<Tally*> leased_{nullptr};
 };
 

@@ -21,9 +21,16 @@ class FILCH_LOCKING(capability("mutex")) Mutex {
 
   [[nodiscard]] bool try_lock() FILCH_LOCKING(try_acquire_capability(true)) { return seize(); }
 
-  void unlock() FILCH_LOCKING(release_capability()) {
+  [[gnu::always_inline]] void unlock() FILCH_LOCKING(release_capability()) {
     // Release: pairs with the acquires in seize() and lock_contended().
     if (word_.exchange(unlocked, std::memory_order_release) == contended) futex_wake_one(word_);
+  }
+
+  /// Unlocks unless a sleeper would have to be woken.
+  [[nodiscard]] bool try_unlock() FILCH_LOCKING(no_thread_safety_analysis) {
+    std::uint32_t expected = locked;
+    // Release: as in unlock().
+    return word_.compare_exchange_strong(expected, unlocked, std::memory_order_release);
   }
 
  private:

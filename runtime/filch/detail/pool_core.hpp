@@ -5,7 +5,8 @@
 #include <filch/detail/future_state.hpp>
 #include <filch/detail/ledger.hpp>
 #include <filch/detail/life_cycle.hpp>
-#include <filch/detail/ref.hpp>
+#include <filch/detail/pool_references.hpp>
+#include <filch/detail/refusal.hpp>
 #include <filch/detail/task_runner.hpp>
 #include <filch/detail/thread_set.hpp>
 #include <filch/task.hpp>
@@ -18,18 +19,30 @@ struct Snapshot;
 
 namespace filch::detail {
 
-/// Why a task was not taken; empty if it was.
-using Refusal = std::optional<RejectReason>;
+class ExecutorFront;
 
 /// A task is counted from `enter` until `run` or `leave`, or until its future is claimed by `cancel` or by a
 /// waiter. Such a claim leaves a stale task in the queue, for which `run` and `leave` return false.
 /// The pool terminates when it is shut down, every count is settled, and its workers have gone.
 /// Its handle, its threads, its futures and every ExecutorRef to it each hold a reference.
-class PoolCore : public RefCounted {
+class PoolCore : public PoolReferences {
  public:
-  /// A user's submission: the pool takes `task`, or `refuse` decides its fate. It waits for room at most
-  /// until `deadline`.
-  void submit(Task& task, int priority = 0, Deadline deadline = never);
+  /// A user's submission through `handle`, or through an ExecutorRef if that is null: the pool takes `task`,
+  /// or `refuse` decides its fate. It waits for room at most until `deadline`.
+  void submit(Task& task, ExecutorFront* handle, int priority = 0, Deadline deadline = never);
+
+  /// The same for any Task of a user's, which may be one that was handed back.
+  void submit_any(Task& task, ExecutorFront* handle) {
+    TaskAccess::job(task) == nullptr ? submit(task, handle) : submit_held(task, handle);
+  }
+
+  /// The same for a task whose future can be cancelled meanwhile. The pool must not end with the stale task
+  /// on its way in.
+  void submit_held(Task& task, ExecutorFront* handle, int priority = 0, Deadline deadline = never);
+
+  /// For one of the pool's workers, as it publishes a task's future: submits and runs `job` in one step, if
+  /// it would be that worker's next task anyway. The caller must then publish it.
+  [[nodiscard]] bool try_run_next(FutureState& job) noexcept;
 
   /// A submission that never blocks and never runs the task. A refused task is left with the caller.
   [[nodiscard]] Refusal try_submit(Task& task);
@@ -71,7 +84,10 @@ class PoolCore : public RefCounted {
 
   /// Notices idleness and termination. Call it, holding no lock, after `leave` and whenever a worker runs out
   /// of work. It is cheap unless somebody waits for those.
-  void settle() noexcept;
+  void settle() noexcept {
+    tally().flush();
+    if (is_watched()) settle_watched();
+  }
 
   /// Whether `settle` has anything to do. Ask it only right after a sequentially consistent write.
   [[nodiscard]] bool is_watched() const noexcept { return life_.has_waiters() || !is_running(); }
@@ -82,7 +98,7 @@ class PoolCore : public RefCounted {
   [[nodiscard]] std::exception_ptr rejection_error(RejectReason reason) const noexcept;
 
   /// The calling thread's counters.
-  Tally& tally() noexcept {
+  [[gnu::always_inline]] Tally& tally() noexcept {
     const Context* context = current_context;
     const bool has_own = context != nullptr && &context->pool() == this && context->tally() != nullptr;
     return has_own ? *context->tally() : ledger_.shared();
@@ -119,7 +135,7 @@ class PoolCore : public RefCounted {
   template <class Options>
   PoolCore(const Options& options, Traits traits)
       : traits_(traits),
-        runner_(options.name, options.hooks, options.on_error),
+        runner_(options.name, options.hooks, options.on_error, ledger_),
         threads_(*this, options.thread_factory, traits.stack_size) {
     if (traits.everlasting) threads_.let_go();
   }
@@ -130,7 +146,8 @@ class PoolCore : public RefCounted {
 
   /// Decides the fate of an entered task that a user submitted in vain. By default it leaves, and this
   /// throws.
-  virtual void refuse(Task& task, RejectReason reason, int priority, Deadline deadline);
+  virtual void refuse(Task& task, RejectReason reason, ExecutorFront* handle, int priority,
+                      Deadline deadline);
 
   /// Moves every queued task to the end of `tasks`, in order. If it throws, each task is in one place or the
   /// other.
@@ -144,6 +161,9 @@ class PoolCore : public RefCounted {
 
   /// `threads().is_closed()` has become true: wake the workers, which then retire.
   virtual void dismiss_workers() noexcept = 0;
+
+  /// Whether a task that was submitted now would start no thread and wait behind no other.
+  [[nodiscard]] virtual bool is_way_clear() const noexcept { return false; }
 
   /// Whether nothing is due or running, for `wait_idle`.
   [[nodiscard]] virtual bool is_idle() const noexcept { return is_drained(); }
@@ -161,11 +181,11 @@ class PoolCore : public RefCounted {
   /// Whether the calling thread is inside something that the pool must wait for before it can terminate.
   [[nodiscard]] virtual bool is_own_thread() const noexcept { return Context::in(this) != nullptr; }
 
-  /// Runs and publishes a job of this pool that the caller has claimed.
-  void run_claimed(FutureState& job, Availability* worker) noexcept;
+  /// Destroys a task that has left because no thread would start, and tells its future, or else `on_error`.
+  void drop_stranded(Task& task) noexcept;
 
   /// Throws std::logic_error.
-  [[noreturn]] void refuse_use(const char* why) const;
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_use(const char* why) const;
 
  private:
   friend class FutureState;
@@ -174,15 +194,20 @@ class PoolCore : public RefCounted {
   Refusal offer_entered(Task& task, int priority);
   void check_may_wait() const;
   void terminate() noexcept;
+  void settle_watched() noexcept;
+  bool enrol(Task& task, Tally& counts) noexcept;
+  bool run_queued_job(Task& task, Availability* worker) noexcept;
   void run_job(FutureState& job, Ref<FutureState> held, Availability* worker) noexcept;
+  void run_body_of(FutureState& job, Tally& counts) noexcept;
+  void count_failure(std::exception_ptr error, Tally& counts) noexcept;
 
-  // Every submission reads these, and every future writes the reference count before them.
+  // Every submission reads these, so they share no line with what is written.
   alignas(128) const Traits traits_;
   LifeCycle life_;
-  TaskRunner runner_;
   const std::uint32_t fork_generation_ = os::fork_generation;
-  alignas(128) ThreadSet threads_;
   Ledger ledger_;
+  TaskRunner runner_;
+  alignas(128) ThreadSet threads_;
 };
 
 }  // namespace filch::detail

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <filch/detail/chain.hpp>
 #include <filch/detail/ledger.hpp>
 #include <filch/detail/mutex.hpp>
 #include <filch/detail/os_threads.hpp>
@@ -26,27 +27,35 @@ void count_activity(Counter counter) noexcept;
 /// Zero while no timeline is recorded; otherwise it changes whenever one starts.
 extern constinit std::atomic<std::uint32_t> trace_epoch;
 
+/// How many timelines are being recorded, plus how many pools keep histograms.
+extern constinit std::atomic<std::uint32_t> observers;
+
 // Relaxed: a recorder's own locks decide which events it takes.
 inline bool is_tracing() noexcept { return trace_epoch.load(std::memory_order_relaxed) != 0; }
 
 /// What one thread is doing. Its atomics are relaxed: only that thread writes, and nothing follows from them.
 struct Lane {
-  std::atomic<std::int64_t> busy_since{0};  ///< On the coarse clock; 0 outside any task.
+  std::atomic<std::int64_t> busy_since{0};  ///< On the coarse clock; 0 while it has no work.
   std::atomic<bool> is_asleep{false};
   Mutex mutex;
   const Label* label FILCH_GUARDED_BY(mutex) = nullptr;  ///< The innermost.
 
-  /// Even the coarse clock would slow a stream of tiny tasks, so up to 32 of those share one reading.
-  std::int64_t recent_time() noexcept {
-    if (reuses_left-- == 0) [[unlikely]] {
+  /// A task starts. Even the coarse clock would slow a stream of tiny ones, so up to 32 of those share one
+  /// reading.
+  void on_task() noexcept {
+    if (--reuses_left < 0) [[unlikely]] {
       read_clock();
     }
-    return reading;
   }
   void read_clock() noexcept;
 
+  void set_busy_since(std::int64_t time) noexcept {
+    busy_since.store(time, std::memory_order_relaxed);
+    reuses_left = 0;
+  }
+
   std::int64_t reading = 0;
-  std::uint32_t reuses_left = 0;
+  std::int32_t reuses_left = 0;
   std::uint32_t readings_alike = 0;
 };
 
@@ -57,50 +66,55 @@ class Probe {
  public:
   enum class Work : std::uint8_t { task, forks };
 
-  explicit Probe(const std::string& pool_name) noexcept : name_(pool_name) {}
+  Probe(const std::string& pool_name, const Ledger& ledger) noexcept : name_(pool_name), ledger_(ledger) {}
   Probe(const Probe&) = delete;
   Probe& operator=(const Probe&) = delete;
   ~Probe();
 
-  [[nodiscard]] bool is_on() const noexcept { return histograms() != nullptr || is_tracing(); }
+  [[nodiscard]] bool is_on() const noexcept {
+    // Relaxed: only a shortcut to the answer.
+    return __builtin_expect(observers.load(std::memory_order_relaxed) != 0, false) &&
+           (histograms() != nullptr || is_tracing());
+  }
 
-  // These four are for a probe that is on.
+  /// For snapshots, which are always possible: the thread starts a task, and it has run out of them.
+  static void on_task() noexcept { own_lane.on_task(); }
+  static void on_idle() noexcept { own_lane.set_busy_since(0); }
+
+  /// Surrounds work that the thread may take up in the middle of a task.
+  class Detour {
+   public:
+    Detour() noexcept { own_lane.reuses_left = 0; }
+    Detour(const Detour&) = delete;
+    Detour& operator=(const Detour&) = delete;
+    ~Detour() { own_lane.set_busy_since(outer_since_); }
+
+   private:
+    const std::int64_t outer_since_ = own_lane.busy_since.load(std::memory_order_relaxed);
+  };
+
+  // These five are for a probe that is on.
 
   /// `task` has been counted in. It may be wrapped, to carry the time.
-  void on_submit(Task& task, const Ledger& ledger) noexcept;
+  void on_submit(Task& task) noexcept;
   /// A submitted task is about to run.
-  void on_take(Task& task, const Ledger& ledger) noexcept;
-  void on_take(FutureState& job, const Ledger& ledger) noexcept;
+  void on_take(Task& task) noexcept;
+  void on_take(FutureState& job) noexcept;
   /// A timer is about to run, `lateness` after it was due.
   void on_timer(FutureState& job, std::chrono::nanoseconds lateness) noexcept;
 
   /// Surrounds a submitted task, or a stretch of forks that the thread has taken from a deque.
   class Run {
    public:
-    Run(Probe& probe, Work work) noexcept
-        : probe_(probe), outer_since_(own_lane.busy_since.load(std::memory_order_relaxed)) {
-      own_lane.busy_since.store(own_lane.recent_time(), std::memory_order_relaxed);
-      if (probe.is_on()) [[unlikely]] {
-        begin(work);
-      }
-    }
+    Run(Probe& probe, Work work) noexcept;
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
-    ~Run() {
-      own_lane.busy_since.store(outer_since_, std::memory_order_relaxed);
-      if (is_traced_ || timed_from_ != 0) [[unlikely]] {
-        end();
-      }
-    }
+    ~Run();
 
    private:
-    void begin(Work work) noexcept;
-    void end() noexcept;
-
     Probe& probe_;
-    const std::int64_t outer_since_;
+    const bool is_traced_ = is_tracing();
     std::int64_t timed_from_ = 0;
-    bool is_traced_ = false;
   };
 
   /// Surrounds a system call that puts the thread to sleep.
@@ -116,7 +130,7 @@ class Probe {
   };
 
   /// While one is alive, snapshots list its thread as one of the pool's.
-  class Presence {
+  class Presence : public Chained<Presence> {
    public:
     explicit Presence(Probe& probe) noexcept;
     Presence(const Presence&) = delete;
@@ -128,8 +142,6 @@ class Probe {
     Probe& probe_;
     Lane& lane_ = own_lane;
     const os::ThreadIdentity identity_ = os::own_identity();
-    Presence* older_ = nullptr;
-    Presence* newer_ = nullptr;
   };
 
   void list_workers(Snapshot& snapshot);
@@ -142,14 +154,15 @@ class Probe {
   }
 
  private:
-  void sample_queue(const Ledger& ledger) noexcept;
+  void sample_queue() noexcept;
   void record_wait(std::int64_t queued_at) noexcept;
 
   std::atomic<Histograms*> histograms_{nullptr};
   const std::string& name_;
+  const Ledger& ledger_;
   std::atomic<std::int64_t> next_sample_{0};
   Mutex mutex_;
-  Presence* newest_ FILCH_GUARDED_BY(mutex_) = nullptr;
+  Chain<Presence> threads_ FILCH_GUARDED_BY(mutex_);
 };
 
 }  // namespace filch::detail

@@ -62,7 +62,7 @@ class Awaiter final : Listener {
   T await_resume() { return reader_.take(); }
 
  private:
-  Ref<FutureState> on_ready(FutureState& /*source*/) noexcept override {
+  Ref<FutureState> on_ready(FutureState& /*source*/, bool /*ends_task*/) noexcept override {
     coroutine_.resume();
     return {};
   }

@@ -7,6 +7,14 @@
 
 namespace filch::detail {
 
+template <class T>
+bool add_unless_zero(Atomic<T>& references) noexcept {
+  T count = references.load();
+  while (count != 0 && !references.compare_exchange_weak(count, count + 1)) {
+  }
+  return count != 0;
+}
+
 /// Starts with one reference, which its creator adopts.
 class RefCounted {
  public:
@@ -17,14 +25,9 @@ class RefCounted {
   void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
 
   /// Adds a reference unless the object is already being destroyed.
-  bool try_retain() noexcept {
-    std::uint32_t count = references_.load();
-    while (count != 0 && !references_.compare_exchange_weak(count, count + 1)) {
-    }
-    return count != 0;
-  }
+  bool try_retain() noexcept { return add_unless_zero(references_); }
 
-  void release() noexcept {
+  [[gnu::always_inline]] void release() noexcept {
     // Acquire-release: pairs with every other release(), so that all uses precede the destructor.
     if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy();
   }

@@ -12,19 +12,17 @@ namespace filch::detail {
 /// What surrounds the body of a submitted task: hooks, the stop token, the active count and error reports.
 class TaskRunner {
  public:
-  TaskRunner(std::string name, Hooks hooks, ErrorHandler on_error)
-      : name_(std::move(name)), hooks_(std::move(hooks)), on_error_(std::move(on_error)) {}
+  TaskRunner(std::string name, Hooks hooks, ErrorHandler on_error, const Ledger& ledger)
+      : name_(std::move(name)),
+        hooks_(std::move(hooks)),
+        on_error_(std::move(on_error)),
+        probe_(name_, ledger) {}
 
-  /// Calls `body(stop_token)` between the hooks, and returns what it threw.
-  template <class Body>
-  std::exception_ptr run(Tally& tally, Body body) noexcept {
-    const Probe::Run probed(probe_, Probe::Work::task);
-    tally.add(Counter::started);
-    if (hooks_.before_task) call_hook(hooks_.before_task);
-    std::exception_ptr error = body(stop_token_);
-    if (hooks_.after_task) call_hook([&] { hooks_.after_task(error); });
-    tally.add(Counter::stopped);
-    return error;
+  /// Calls `body(task, stop_token)` between the hooks, and returns what it threw.
+  template <class Subject, class Body>
+  std::exception_ptr run(Tally& tally, Subject& task, Body body) noexcept {
+    Probe::on_task();
+    return probe_.is_on() ? run_observed(tally, task, body) : run_between_hooks(tally, task, body);
   }
 
   void run_terminated_hook() noexcept {
@@ -32,7 +30,7 @@ class TaskRunner {
   }
 
   /// Hands a failure that nobody else will see to `on_error`.
-  void report(const std::exception_ptr& error) const noexcept {
+  [[gnu::noinline]] void report(const std::exception_ptr& error) const noexcept {
     if (!on_error_) return print_error(name_, error);
     try {
       on_error_(error);
@@ -50,10 +48,27 @@ class TaskRunner {
   Probe& probe() noexcept { return probe_; }
 
  private:
-  template <class Hook>
-  void call_hook(const Hook& hook) noexcept {
+  template <class Subject, class Body>
+  [[gnu::noinline]] std::exception_ptr run_observed(Tally& tally, Subject& task, Body body) noexcept {
+    probe_.on_take(task);
+    const Probe::Run probed(probe_, Probe::Work::task);
+    return run_between_hooks(tally, task, body);
+  }
+
+  template <class Subject, class Body>
+  [[gnu::always_inline]] std::exception_ptr run_between_hooks(Tally& tally, Subject& task,
+                                                              Body body) noexcept {
+    tally.add(Counter::started);
+    if (hooks_.before_task) call_hook(hooks_.before_task);
+    std::exception_ptr error = body(task, stop_token_);
+    if (hooks_.after_task) call_hook(hooks_.after_task, error);
+    tally.add(Counter::stopped);
+    return error;
+  }
+
+  [[gnu::noinline]] void call_hook(const auto& hook, const auto&... arguments) noexcept {
     try {
-      hook();
+      hook(arguments...);
     } catch (...) {
       report(std::current_exception());
     }
@@ -64,7 +79,7 @@ class TaskRunner {
   const ErrorHandler on_error_;
   std::stop_source stop_;
   const std::stop_token stop_token_ = stop_.get_token();
-  Probe probe_{name_};
+  Probe probe_;
 };
 
 }  // namespace filch::detail

@@ -15,14 +15,11 @@ class UnorderedQueue {
   UnorderedQueue& operator=(const UnorderedQueue&) = delete;
   ~UnorderedQueue();
 
-  /// Takes `task`, or throws std::bad_alloc and leaves it.
-  void push(Task& task);
+  /// Throws std::bad_alloc.
+  void push(const TaskBytes& task);
 
-  /// Fills the empty `task`. It can miss one while other threads pop, so ask `size` before sleeping.
-  bool try_pop(Task& task);
-
-  /// The same for up to `most` tasks at once, which is much cheaper for each. Returns how many it filled.
-  std::size_t try_pop(Task* tasks, std::size_t most);
+  /// Fills up to `most` of `tasks`, and returns how many. It can miss some while other threads pop.
+  std::size_t try_pop(TaskBytes* tasks, std::size_t most);
 
   /// Counts at least every task whose `push` is ordered before this call and that nobody has begun to pop.
   /// It takes time in proportion to the producers.

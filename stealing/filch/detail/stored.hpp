@@ -9,6 +9,17 @@
 
 namespace filch::detail {
 
+/// The calling thread's own cache, if it works for a pool.
+struct WorkerBlocks {
+  static void* obtain(std::size_t size) {
+    return current_worker != nullptr ? current_worker->blocks().obtain(size) : SharedBlocks::obtain(size);
+  }
+  static void recycle(void* block, std::size_t size) noexcept {
+    current_worker != nullptr ? current_worker->blocks().recycle(block, size)
+                              : SharedBlocks::recycle(block, size);
+  }
+};
+
 /// Holds a T that does not fit a cell.
 template <class T>
 class Box {
@@ -21,18 +32,7 @@ class Box {
   T& operator*() const noexcept { return block_->value; }
 
  private:
-  struct Uncached {};
-  struct Cached {
-    static BlockCache* cache() noexcept {
-      return current_worker != nullptr ? &current_worker->blocks() : nullptr;
-    }
-    static void* operator new(std::size_t /*size*/) { return BlockCache::allocate(cache(), sizeof(T)); }
-    static void operator delete(void* block) noexcept { BlockCache::deallocate(cache(), block, sizeof(T)); }
-  };
-  static constexpr bool is_cached =
-      sizeof(T) <= BlockCache::largest && alignof(T) <= alignof(std::max_align_t);
-
-  struct Block : std::conditional_t<is_cached, Cached, Uncached> {
+  struct Block final : InBlock<Block, WorkerBlocks> {
     template <class U>
     explicit Block(U&& source) : value(std::forward<U>(source)) {}
     T value;

@@ -1,7 +1,7 @@
 // A thread's part in a ForkJoinPool: what `join`, `fork` and TaskGroup use on their fast paths.
 #pragma once
 
-#include <filch/detail/block_cache.hpp>
+#include <filch/detail/blocks.hpp>
 #include <filch/detail/context.hpp>
 #include <filch/detail/deque.hpp>
 #include <filch/detail/scope.hpp>
@@ -15,6 +15,7 @@ class ForkJoinCore;
 class Worker final : public Deque {
  public:
   Worker(ForkJoinCore& pool, bool is_for_guests) : pool_(pool), is_for_guests_(is_for_guests) {}
+  ~Worker() override { blocks_.clear(); }
 
   /// Pushes a closure that will be joined. Throws std::bad_alloc, having destroyed it, if there is no room.
   template <class Closure>
@@ -32,8 +33,8 @@ class Worker final : public Deque {
   template <class Closure>
   [[gnu::always_inline]] void spawn(Scope& scope, Closure&& closure, const CellOps& ops) {
     // Threads that add to the scope whose task they run would otherwise all write one word.
-    if (&scope != scope_) {
-      scope.creator() == this ? scope.add_as_creator() : scope.add(1);
+    if (&scope != scope_) [[likely]] {
+      __builtin_expect(scope.creator() == this, true) ? scope.add_as_creator() : scope.add(1);
     } else if (credit_-- == 0) [[unlikely]] {
       scope.add(credit_step);
       credit_ = credit_step - 1;
@@ -48,8 +49,8 @@ class Worker final : public Deque {
     }
   }
 
-  /// Runs the newest cells while they belong to `scope`, at most `budget` of them.
-  void drain(Scope& scope, std::size_t budget) noexcept;
+  /// Runs the newest cells while they belong to `scope`.
+  void drain(Scope& scope) noexcept;
 
   /// Runs what this thread has claimed from `victim`, and then drains within `budget`.
   void run(Haul haul, Worker& victim, Errand& errand, std::size_t budget) noexcept;
@@ -79,6 +80,7 @@ class Worker final : public Deque {
   void run_task(Cell& cell, Scope& scope) noexcept;
   void run_haul(Haul haul, Worker& victim) noexcept;
   void run_newest(Scope& scope, std::size_t budget) noexcept;
+  bool run_claimed_newest(Scope& scope) noexcept;
   void on_offer() noexcept override;
 
   alignas(64) Scope* scope_ = nullptr;  // The scope whose task is running.

@@ -14,12 +14,15 @@ class Probe {
   struct Ignored {
     explicit Ignored(const auto&... /*arguments*/) {}
   };
+  using Detour = Ignored;
   using Run = Ignored;
   using Sleep = Ignored;
   using Presence = Ignored;
 
-  explicit Probe(const auto& /*pool_name*/) {}
+  explicit Probe(const auto&... /*arguments*/) {}
   static bool is_on() { return false; }
+  static void on_task() {}
+  static void on_idle() {}
   void on_submit(const auto&... /*arguments*/) {}
   void on_timer(const auto&... /*arguments*/) {}
   void on_take(const auto&... /*arguments*/) {}

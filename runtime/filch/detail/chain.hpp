@@ -1,4 +1,4 @@
-// A list of objects that live on their threads' stacks, so that going to sleep cannot run out of memory.
+// A list whose links are in its items, so that adding one cannot run out of memory.
 #pragma once
 
 namespace filch::detail {
