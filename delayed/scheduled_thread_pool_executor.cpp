@@ -61,6 +61,7 @@ const detail::TimeSource& ScheduledThreadPoolExecutor::time() const {
 }
 
 void* ScheduledThreadPoolExecutor::block_for_timer(std::size_t size) const {
+  core().check_not_inherited();
   return scheduled_core().block_for_timer(size);
 }
 

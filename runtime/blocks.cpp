@@ -55,14 +55,12 @@ void free_down_to(auto& shelf, std::size_t kept) noexcept {
 
 }  // namespace
 
-void* BlockCache::restock(std::size_t index) {
-  Shelf& shelf = shelves_[index];
-  if (depots[index].is_stocked()) {
-    const Lock lock(depots[index].mutex);
-    move_batch(depots[index], shelf, batch);
-    depots[index].note_stock();
-  }
-  return shelf.count != 0 ? shelf.blocks[--shelf.count] : ::operator new(smallest << index);
+bool BlockCache::restock(std::size_t index) noexcept {
+  if (!depots[index].is_stocked()) return false;
+  const Lock lock(depots[index].mutex);
+  move_batch(depots[index], shelves_[index], batch);
+  depots[index].note_stock();
+  return shelves_[index].count != 0;
 }
 
 void BlockCache::pass_on(std::size_t index) noexcept {
@@ -79,10 +77,13 @@ void BlockCache::clear() noexcept {
 }
 
 void* SharedBlocks::obtain(std::size_t size) {
-  if (is_sanitized) return ::operator new(BlockCache::smallest << BlockCache::shelf_for(size));
-  SharedCache& shared = shared_caches.own();
-  const Lock lock(shared.mutex);
-  return shared.cache.obtain(size);
+  if (!is_sanitized) {
+    SharedCache& shared = shared_caches.own();
+    const Lock lock(shared.mutex);
+    if (void* block = shared.cache.try_obtain(size)) return block;
+  }
+  // Outside the lock, as a new-handler may free blocks.
+  return BlockCache::allocate(size);
 }
 
 void SharedBlocks::recycle(void* block, std::size_t size) noexcept {

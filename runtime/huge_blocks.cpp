@@ -4,6 +4,8 @@
 #include <filch/detail/os.hpp>
 #include <new>
 
+#include "sanitizers.hpp"
+
 namespace filch::detail {
 
 /// The start of a huge page. Blocks are cut from the rest, and come back to a list.
@@ -27,6 +29,9 @@ struct HugeBlocks::Page : Chained<Page> {
 };
 
 bool HugeBlocks::add_page() {
+#if FILCH_ASAN
+  return false;  // It would neither guard the blocks nor look for pointers in them.
+#endif
   // Or one block that comes and goes would map a page each time.
   if (pages_ == 0 && (bytes_declined_ += block_size_) < os::huge_page_bytes / 8) return false;
   bytes_declined_ = 0;

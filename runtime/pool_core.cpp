@@ -158,7 +158,7 @@ void PoolCore::run_body_of(FutureState& job, Tally& counts) noexcept {
 
 // The task whose future is being published is not finished yet, and so keeps the pool open.
 bool PoolCore::try_run_next(FutureState& job) noexcept {
-  if (!is_running() || !is_way_clear() || !job.claim()) return false;
+  if (!is_running() || probe().is_on() || !is_way_clear() || !job.claim()) return false;
   job.set_home(this);
   Tally& counts = tally();
   counts.add(Counter::submitted);

@@ -72,7 +72,7 @@ class Admission {
     return (has_expired || strength_.load() == Strength::surplus) && retire_if_spare(has_expired);
   }
 
-  /// Whether a task calls for no new thread, and no worker is to retire.
+  /// Whether the pool has all of its core threads, and no more than its maximum.
   [[nodiscard]] bool is_at_strength() const noexcept { return strength_.load() == Strength::right; }
 
   /// How long a worker that goes idle now may stay so.

@@ -1,4 +1,3 @@
-#include <list>
 #include <map>
 
 #include "backlog.hpp"
@@ -7,56 +6,82 @@
 namespace filch::detail {
 namespace {
 
-/// One list of tasks for each priority in use. Some nodes are kept, so that a steady load allocates nothing.
+/// The tasks of one priority, oldest first.
+class Level {
+ public:
+  [[nodiscard]] bool empty() const noexcept { return tasks_.empty(); }
+  void add(const TaskBytes& task) { tasks_.push_back(task); }
+
+  void take(Task& task) noexcept {
+    TaskAccess::revive(tasks_[taken_++], task);
+    if (2 * taken_ >= tasks_.size()) close_up();
+  }
+
+  void sweep(StaleTasks& stale) noexcept {
+    close_up();
+    std::erase_if(tasks_, [&](const TaskBytes& task) { return stale.take(task); });
+    close_up();
+  }
+
+ private:
+  void close_up() noexcept {
+    constexpr std::size_t always_kept = 16;
+    tasks_.erase(tasks_.begin(), tasks_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
+    if (tasks_.capacity() <= always_kept + 8 * tasks_.size()) return;
+    try {
+      tasks_.shrink_to_fit();
+    } catch (const std::bad_alloc&) {
+    }
+  }
+
+  std::vector<TaskBytes> tasks_;
+  std::size_t taken_ = 0;
+};
+
+/// A Level for each priority in use. Some are kept, so that a steady load allocates nothing.
 class Levels {
  public:
-  Levels() { spare_levels_.reserve(most_spare_levels); }
+  Levels() { spares_.reserve(most_spares); }
 
-  /// Takes `task`, or throws std::bad_alloc and leaves it.
-  void add(Task& task, int priority) {
-    if (spare_nodes_.empty()) spare_nodes_.emplace_back();
-    std::list<Task>& level = level_of(priority);
-    level.splice(level.end(), spare_nodes_, spare_nodes_.begin());
-    level.back() = std::move(task);
+  /// Throws std::bad_alloc.
+  void add(const TaskBytes& task, int priority) {
+    const auto found = levels_.lower_bound(priority);
+    if (found != levels_.end() && found->first == priority) return found->second.add(task);
+    if (spares_.empty()) {
+      Level level;
+      level.add(task);
+      levels_.emplace_hint(found, priority, std::move(level));
+    } else {
+      spares_.back().mapped().add(task);
+      spares_.back().key() = priority;
+      levels_.insert(found, std::move(spares_.back()));
+      spares_.pop_back();
+    }
   }
 
   /// Takes the oldest task of the highest or of the lowest priority.
   bool take(Task& task, bool highest) noexcept {
     if (levels_.empty()) return false;
     const auto found = highest ? std::prev(levels_.end()) : levels_.begin();
-    std::list<Task>& level = found->second;
-    task = std::move(level.front());
-    spare_nodes_.splice(spare_nodes_.begin(), level, level.begin());
-    if (spare_nodes_.size() > most_spare_nodes) spare_nodes_.pop_front();
-    if (level.empty()) {
+    found->second.take(task);
+    if (found->second.empty()) {
       Map::node_type unused = levels_.extract(found);
-      if (spare_levels_.size() < most_spare_levels) spare_levels_.push_back(std::move(unused));
+      if (spares_.size() < most_spares) spares_.push_back(std::move(unused));
     }
     return true;
   }
 
   void sweep(StaleTasks& stale) noexcept {
-    for (auto& [priority, level] : levels_) level.remove_if([&](Task& task) { return stale.take(task); });
+    for (auto& [priority, level] : levels_) level.sweep(stale);
     std::erase_if(levels_, [](const auto& level) { return level.second.empty(); });
   }
 
  private:
-  using Map = std::map<int, std::list<Task>>;
-  static constexpr std::size_t most_spare_nodes = 4096, most_spare_levels = 1024;
-
-  std::list<Task>& level_of(int priority) {
-    const auto found = levels_.lower_bound(priority);
-    if (found != levels_.end() && found->first == priority) return found->second;
-    if (spare_levels_.empty()) return levels_.try_emplace(found, priority)->second;
-    Map::node_type level = std::move(spare_levels_.back());
-    spare_levels_.pop_back();
-    level.key() = priority;
-    return levels_.insert(found, std::move(level))->second;
-  }
+  using Map = std::map<int, Level>;
+  static constexpr std::size_t most_spares = 256;
 
   Map levels_;
-  std::list<Task> spare_nodes_;
-  std::vector<Map::node_type> spare_levels_;
+  std::vector<Map::node_type> spares_;
 };
 
 /// Producers only append to an inbox. Consumers sort it in before each choice, so the levels stay in their
@@ -93,7 +118,8 @@ class PriorityBacklog final : public Backlog {
     if (is_empty()) return false;
     const PoliteLock lock(mutex_);
     sort_in();
-    if (!levels_.take(task, highest)) task = std::move(unsorted_);
+    if (!levels_.take(task, highest) && std::exchange(has_unsorted_, false))
+      TaskAccess::revive(last_.task, task);
     // Release: pairs with the load in size(), which then sees this task's push.
     if (task) removed_.store(removed_.load() + 1, std::memory_order_release);
     return static_cast<bool>(task);
@@ -101,10 +127,10 @@ class PriorityBacklog final : public Backlog {
 
   // Without memory the arrivals wait, while those that are sorted in run and leave their nodes.
   void sort_in() noexcept FILCH_REQUIRES(mutex_) try {
-    if (unsorted_) levels_.add(unsorted_, last_arrival_.priority);
-    for (std::int64_t left = inbox_.size(); left > 0 && inbox_.pop(last_arrival_); --left) {
-      TaskAccess::revive(last_arrival_.task, unsorted_);
-      levels_.add(unsorted_, last_arrival_.priority);
+    for (std::int64_t left = inbox_.size(); has_unsorted_ || (left-- > 0 && inbox_.pop(last_));) {
+      has_unsorted_ = true;
+      levels_.add(last_.task, last_.priority);
+      has_unsorted_ = false;
     }
   } catch (const std::bad_alloc&) {
   }
@@ -112,8 +138,8 @@ class PriorityBacklog final : public Backlog {
   Fifo<Arrival> inbox_;
   Mutex mutex_;
   Atomic<std::int64_t> removed_{0};
-  Arrival last_arrival_ FILCH_GUARDED_BY(mutex_){};
-  Task unsorted_ FILCH_GUARDED_BY(mutex_);  // The last arrival, if there was no memory for it.
+  Arrival last_ FILCH_GUARDED_BY(mutex_){};
+  bool has_unsorted_ FILCH_GUARDED_BY(mutex_) = false;  // There was no memory for `last_`.
   Levels levels_ FILCH_GUARDED_BY(mutex_);
 };
 

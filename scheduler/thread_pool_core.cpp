@@ -134,6 +134,7 @@ void ThreadPoolCore::deliver(Grant& grant, Task& task, int priority) {
     }
     backlog_->push(task, priority);
   } catch (...) {
+    const PlaceInHand place;
     unpack(task);
     give_up_place(task);
     throw;
@@ -213,6 +214,7 @@ void ThreadPoolCore::drain(std::vector<Task>& tasks) {
 /// Takes the next live task to evict, and counts it as rejected. The caller must release its place.
 bool ThreadPoolCore::take_victim(Task& task) noexcept {
   while (backlog_->evict(task)) {
+    const PlaceInHand place;
     unpack(task);
     if (leave(task, Counter::rejected)) return true;
     stale_.fetch_sub(1);

@@ -34,7 +34,7 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
     bool may_strand = false;  ///< The place relies on a thread that was still being started.
   };
 
-  /// While one is alive, its thread runs user code and has a place that it has yet to fill.
+  /// While one is alive, its thread runs user code and has a place that no task in the backlog fills.
   struct PlaceInHand {
     PlaceInHand() noexcept { ++count; }
     PlaceInHand(const PlaceInHand&) = delete;

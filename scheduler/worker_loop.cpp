@@ -57,8 +57,12 @@ class WorkerLoop::Worker final : Availability {
   }
 
   bool spin(Task& task, std::chrono::nanoseconds interval) noexcept {
+    constexpr auto longest_step = 3us;
     std::chrono::nanoseconds next_poll = interval;
+    std::chrono::nanoseconds before{};
     for (Spin spin(loop_.spin_); spin.again();) {
+      // Another thread has had this CPU. From a sleep, the kernel wakes the worker on one that is free.
+      if (spin.elapsed() - std::exchange(before, spin.elapsed()) > longest_step) return false;
       if (spin.elapsed() < next_poll) continue;
       next_poll = spin.elapsed() + interval;
       if (source_.poll(task) != never || task) break;

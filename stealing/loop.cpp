@@ -1,6 +1,7 @@
 #include <filch/detail/loop.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <filch/join.hpp>
 #include <optional>
 
@@ -31,7 +32,8 @@ constexpr std::uint64_t most_units = 1U << 30U;
 
 constexpr std::uint32_t largest_chunk(std::uint32_t units) {
   const std::uint32_t part = units / least_chunks;
-  return part < 4 * vector_width ? std::max(1U, part)
+  // A reduction is quickest on whole subtrees.
+  return part < 4 * vector_width ? std::bit_floor(part + part / 2 + (part == 0 ? 1 : 0))
                                  : (part + vector_width - 1) / vector_width * vector_width;
 }
 
@@ -104,6 +106,11 @@ class Loop {
     } while (!piece.bounds_.compare_exchange_weak(bounds, pack(next_of(bounds), middle),
                                                   std::memory_order_relaxed));
     Piece upper(*this, middle, end_of(bounds));
+    if (const std::uint32_t done = next_of(bounds) - piece.begin_; done != 0 && upper.start_ > piece.start_) {
+      const std::uint64_t elapsed = std::min<std::uint64_t>(upper.start_ - piece.start_, UINT32_MAX);
+      current_worker->pacer().record_estimate(
+          std::chrono::nanoseconds(elapsed * (end_of(bounds) - piece.begin_) / done / 2));
+    }
     join([&] { share(upper); }, [&] { help_with(piece); });
   }
 
@@ -127,7 +134,8 @@ Piece::Piece(Loop& loop, std::uint32_t begin, std::uint32_t end) noexcept
       begin_(begin),
       next_(begin),
       end_(end),
-      largest_chunk_(largest_chunk(static_cast<std::uint32_t>(loop.units_))) {}
+      largest_chunk_(largest_chunk(static_cast<std::uint32_t>(loop.units_))),
+      start_(rough_nanoseconds()) {}
 
 void Piece::resize_chunk() noexcept {
   const std::uint64_t now = rough_nanoseconds();
@@ -152,7 +160,7 @@ Chunk Piece::next() noexcept {
     return {};
   }
   // A piece that will be over before a thief comes is not worth the clock.
-  if (!is_brief_) resize_chunk();
+  if (!is_brief_ && next_ != begin_) resize_chunk();
   std::uint32_t size = is_brief_ && next_ - begin_ >= 2 * chunk_ ? 2 * chunk_ : chunk_;
   if (size >= vector_width) size -= (next_ + size) % vector_width;
 

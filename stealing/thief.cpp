@@ -24,9 +24,7 @@ std::size_t Thief::random_below(std::size_t bound) noexcept {
   return (worker_.random_ >> 32U) * bound >> 32U;
 }
 
-std::chrono::nanoseconds Thief::delay() const noexcept {
-  return awaited_ != nullptr ? worker_.pacer_.waiter_delay() : worker_.pacer_.idle_delay();
-}
+std::chrono::nanoseconds Thief::delay() const noexcept { return worker_.pacer_.delay(awaited_ != nullptr); }
 
 bool Thief::take(Worker& victim, Offer offer, std::size_t most) noexcept {
   if (!offer.has_open()) return false;
@@ -76,6 +74,7 @@ bool Thief::try_steal(std::chrono::nanoseconds elapsed) noexcept {
   const Offer offer = victim.offer();
   if (!offer.has_open() || offer.epoch() != offer_.epoch()) {
     count_activity(Counter::failed_steals);
+    worker_.pacer_.record_miss(awaited_ != nullptr);
     backoff_ = std::min(backoff_ + 1, most_backoff);
     ripe_at_ = elapsed + backoff_ * delay();
     return false;
@@ -109,7 +108,8 @@ void Thief::run(std::size_t budget) noexcept {
   std::optional<Probe::Run> probed;
   if (Probe& probe = worker_.pool().probe(); probe.is_on()) probed.emplace(probe, Probe::Work::forks);
   worker_.run(haul_, *victim_, errand_, budget);
-  if (stolen_at_) worker_.pacer_.record_haul(std::chrono::steady_clock::now() - *stolen_at_);
+  if (stolen_at_)
+    worker_.pacer_.record_haul(awaited_ != nullptr, std::chrono::steady_clock::now() - *stolen_at_);
 }
 
 bool Thief::try_relieve_guest() noexcept {

@@ -50,6 +50,8 @@ class Pool<ForkJoin> : public filch::ForkJoinPool {
 /// The peers have no future of their own.
 template <class Peer>
 struct WithStdFuture {
+  const int threads;
+
   template <class F>
   auto submit(F f) {
     // oneTBB calls a task as const.
@@ -67,7 +69,7 @@ struct WithStdFuture {
 template <>
 class Pool<TbbExecutor> : public WithStdFuture<Pool<TbbExecutor>> {
  public:
-  explicit Pool(int threads) : arena_(threads, 0) {}
+  explicit Pool(int count) : WithStdFuture{count}, arena_(count, 0) {}
   template <class F>
   void execute(F&& f) {
     arena_.enqueue(std::forward<F>(f));
@@ -80,7 +82,7 @@ class Pool<TbbExecutor> : public WithStdFuture<Pool<TbbExecutor>> {
 template <>
 class Pool<Asio> : public WithStdFuture<Pool<Asio>> {
  public:
-  explicit Pool(int threads) : pool_(static_cast<std::size_t>(threads)) {}
+  explicit Pool(int count) : WithStdFuture{count}, pool_(static_cast<std::size_t>(count)) {}
   template <class F>
   void execute(F&& f) {
     asio::post(pool_, std::forward<F>(f));

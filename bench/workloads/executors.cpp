@@ -29,6 +29,8 @@ class Progress {
     return total() == tasks && !ran_inline_;
   }
 
+  alignas(128) std::atomic<int> unfinished{0};  ///< For a producer that limits them.
+
  private:
   struct alignas(128) Slot {
     std::atomic<std::int64_t> count{0};
@@ -88,6 +90,19 @@ struct EightPriorities : Tiny {
   }
 };
 
+/// A hand-off's back-pressure for every contestant: the peers' producer waits for a permit.
+struct HeldBack : Tiny {
+  using Tiny::operator();
+  template <class Peer>
+    requires(!std::same_as<Peer, Handoff>)
+  void operator()(Pool<Peer>& pool, Progress& progress, int /*i*/) const {
+    for (; progress.unfinished >= pool.threads; std::this_thread::yield()) {
+    }
+    ++progress.unfinished;
+    pool.execute([&progress] { --progress.unfinished, progress.advance(); });
+  }
+};
+
 /// Times `producers` threads that submit `row.items` tasks between them, until all have run.
 template <class Ours, class Submit = Tiny>
 void add_flood(Row row, int producers) {
@@ -136,15 +151,15 @@ void add_round_trip(const std::string& name, bool extra = false) {
 
 constexpr int chain_length = 10'000;
 
-int run_chain(Pool<Fifo>& pool) {
+int continue_chain(Pool<Fifo>& pool) {
   filch::Future<int> last = pool.submit([] { return 0; });
   for (int link = 0; link < chain_length; ++link)
     last = std::move(last).then(pool, [](int n) { return n + 1; });
   return last.get();
 }
 
-/// Without `then`, each task submits the next.
-int run_chain(auto& pool) {
+/// Each task submits the next.
+int post_chain(auto& pool) {
   struct Link {
     decltype(pool) executor;
     std::promise<int>* end;
@@ -158,6 +173,16 @@ int run_chain(auto& pool) {
   std::future<int> last = end.get_future();
   pool.execute(Link{pool, &end, 0});
   return last.get();
+}
+
+int continue_chain(auto& pool) { return post_chain(pool); }
+
+void add_chain(const char* name, auto run) {
+  add<Fifo, TbbExecutor, Asio>({.name = name, .items = chain_length, .extra = true},
+                               [=]<class Runtime>(Runtime, Trial& trial) {
+                                 Pool<Runtime> pool(trial.threads());
+                                 trial.time([&] { trial.check(run(pool) == chain_length); });
+                               });
 }
 
 const Family rows{[] {
@@ -174,11 +199,10 @@ const Family rows{[] {
   add_flood<Priority, EightPriorities>({.name = "execute/priority", .items = 3e5, .extra = true}, 1);
   // The peers queue these without bound, while a hand-off makes its producer wait for a worker.
   add_flood<Handoff>({.name = "execute/hand-off", .items = 2e4, .extra = true}, 1);
-  add<Fifo, TbbExecutor, Asio>({.name = "then/chain", .items = chain_length, .extra = true},
-                               []<class Runtime>(Runtime, Trial& trial) {
-                                 Pool<Runtime> pool(trial.threads());
-                                 trial.time([&] { trial.check(run_chain(pool) == chain_length); });
-                               });
+  add_flood<Handoff, HeldBack>({.name = "execute/hand-off, peers held back", .items = 2e4, .extra = true}, 1);
+  add_chain("execute/chain", [](auto& pool) { return post_chain(pool); });
+  // The peers have no `then`, so they make no futures here.
+  add_chain("then/chain", [](auto& pool) { return continue_chain(pool); });
 }};
 
 }  // namespace bench::executors

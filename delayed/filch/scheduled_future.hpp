@@ -16,6 +16,7 @@ bool reschedule(PoolReferences& pool, FutureState& timer, Duration delay);
 }  // namespace detail
 
 /// The future of a one-shot timer. Destroying it neither waits nor cancels, and it may outlive the pool.
+/// Do not assign another future to it through a reference to its base.
 template <class T>
 class ScheduledFuture : public Future<T> {
  public:

@@ -32,7 +32,8 @@ class Rejection {
   /// The same, but throws RejectedExecution when `timeout` is over.
   static Rejection block_for(Duration timeout) { return Rejection(Kind::block, timeout); }
   /// Gives the task to `handler`, on the submitting thread. If that drops it, its future gives
-  /// RejectedExecution.
+  /// RejectedExecution. If the task came through an ExecutorRef, the handler gets another handle of the same
+  /// pool.
   static Rejection custom(Handler handler) {
     return Rejection(Kind::custom, {}, std::make_shared<const Handler>(std::move(handler)));
   }

@@ -103,14 +103,14 @@ class Pipeline {
   }
 
  private:
-  void work(bool is_invited) {
+  [[gnu::flatten]] void work(bool is_invited) {
     for (Carrier* item = next_step(nullptr, is_invited); item != nullptr; item = next_step(item, false)) {
       do {
         if (stop_.stop_requested()) group_.cancel();
         if (group_.is_cancelled()) return;
         const StageOps& stage = stages_[item->stage];
         // At its end the source stays taken, so nobody calls it again.
-        if (!stage.run(stage.stage, item->input(), item->output())) return;
+        if (!stage.run(stage.stage, item->input(), item->output())) return has_source_ended_.store(true);
         ++item->stage;
       } while (is_parallel(item->stage - 1) && is_parallel(item->stage));
     }
@@ -134,13 +134,15 @@ class Pipeline {
       invites = !has_invitation_ && (ready_ != nullptr || may_start_item());
       if (invites) has_invitation_ = true;
     }
-    if (invites) {
-      group_.run([this] {
-        watch_while_brisk();
-        work(true);
-      });
-    }
+    if (invites) invite();
     return item;
+  }
+
+  [[gnu::noinline]] void invite() {
+    group_.run([this] {
+      watch_while_brisk();
+      work(true);
+    });
   }
 
   /// False if the item is done, or has to wait.
@@ -171,13 +173,15 @@ class Pipeline {
   Carrier* take_work() FILCH_REQUIRES(mutex_) {
     if (ready_ != nullptr) return std::exchange(ready_, ready_->next);
     if (!may_start_item()) return nullptr;
-    if (free_ == nullptr)
-      free_ =
-          carriers_.emplace_back(std::make_unique<Carrier>(slot_size_, std::align_val_t{alignment_})).get();
+    if (free_ == nullptr) add_carrier();
     is_source_taken_ = true;
     --room_;
     free_->stage = 0;
     return std::exchange(free_, free_->next);
+  }
+
+  [[gnu::noinline]] void add_carrier() FILCH_REQUIRES(mutex_) {
+    free_ = carriers_.emplace_back(std::make_unique<Carrier>(slot_size_, std::align_val_t{alignment_})).get();
   }
 
   /// Holds a thread that was invited back, for a while, as long as the others are quick without it.
@@ -190,7 +194,9 @@ class Pipeline {
     for (auto glance = first_glance; now - start < longest_watch;
          glance = std::min(2 * glance, longest_glance)) {
       const Clock::time_point before = now;
-      while ((now = Clock::now()) - before < glance) cpu_relax();
+      for (; (now = Clock::now()) - before < glance; cpu_relax()) {
+        if (has_source_ended_.load()) return;
+      }
       const std::uint64_t earlier = std::exchange(seen, started_.load(std::memory_order_relaxed));
       if (static_cast<std::int64_t>(seen - earlier) * brisk_item < now - before) return;
     }
@@ -198,6 +204,7 @@ class Pipeline {
 
   const std::span<const StageOps> stages_;
   const std::stop_token& stop_;
+  Atomic<bool> has_source_ended_{false};
   std::size_t slot_size_ = 1;
   std::size_t alignment_ = 64;
   std::vector<Gate> gates_ FILCH_GUARDED_BY(mutex_);

@@ -46,6 +46,7 @@ TEST_CASE("the scans of integers, and of doubles that add exactly, equal the sta
   };
   test::on_each_input([&](const auto& numbers) {
     check(numbers);
+    check(std::vector<std::uint32_t>(numbers.begin(), numbers.end()));
     std::vector<double> whole;
     for (const std::uint64_t number : numbers) whole.push_back(static_cast<double>(number % 1000));
     check(whole);

@@ -7,6 +7,9 @@
 #include <random>
 #include <set>
 
+#include "sanitizers.hpp"
+
+#if !FILCH_ASAN
 TEST_CASE("huge blocks are aligned and apart, and their pages go back with the last of them") {
   using namespace filch::detail;
   for (const std::size_t size : {std::size_t{1000}, std::size_t{16'384}}) {
@@ -37,3 +40,4 @@ TEST_CASE("huge blocks are aligned and apart, and their pages go back with the l
     CHECK(mapped() == 0);
   }
 }
+#endif

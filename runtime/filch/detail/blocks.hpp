@@ -23,9 +23,16 @@ class BlockCache {
 
   /// At least `size` bytes, up to `largest`, aligned as by operator new. Throws std::bad_alloc.
   void* obtain(std::size_t size) {
-    Shelf& shelf = shelves_[shelf_for(size)];
-    return shelf.count != 0 ? shelf.blocks[--shelf.count] : restock(shelf_for(size));
+    void* block = try_obtain(size);
+    return block != nullptr ? block : allocate(size);
   }
+
+  /// Its two halves: a spare block or null, and a new one.
+  void* try_obtain(std::size_t size) noexcept {
+    Shelf& shelf = shelves_[shelf_for(size)];
+    return shelf.count != 0 || restock(shelf_for(size)) ? shelf.blocks[--shelf.count] : nullptr;
+  }
+  static void* allocate(std::size_t size) { return ::operator new(smallest << shelf_for(size)); }
 
   void recycle(void* block, std::size_t size) noexcept {
     Shelf& shelf = shelves_[shelf_for(size)];
@@ -44,7 +51,7 @@ class BlockCache {
     std::array<void*, 2 * batch> blocks{};
   };
 
-  void* restock(std::size_t index);
+  bool restock(std::size_t index) noexcept;
   void pass_on(std::size_t index) noexcept;
 
   std::array<Shelf, shelves> shelves_{};

@@ -60,7 +60,7 @@ class FILCH_LOCKING(scoped_lockable) Lock {
   explicit Lock(Mutex& mutex) FILCH_LOCKING(acquire_capability(mutex)) : mutex_(mutex) { mutex_.lock(); }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
-  ~Lock() FILCH_LOCKING(release_capability()) { mutex_.unlock(); }
+  [[gnu::always_inline]] ~Lock() FILCH_LOCKING(release_capability()) { mutex_.unlock(); }
 
  private:
   Mutex& mutex_;

@@ -15,7 +15,7 @@ class FILCH_LOCKING(scoped_lockable) PoliteLock {
   }
   PoliteLock(const PoliteLock&) = delete;
   PoliteLock& operator=(const PoliteLock&) = delete;
-  ~PoliteLock() FILCH_LOCKING(release_capability()) { mutex_.unlock(); }
+  [[gnu::always_inline]] ~PoliteLock() FILCH_LOCKING(release_capability()) { mutex_.unlock(); }
 
  private:
   [[gnu::noinline]] static void back_off_and_lock(Mutex& mutex) FILCH_LOCKING(acquire_capability(mutex)) {

@@ -162,7 +162,7 @@ class PoolCore : public PoolReferences {
   /// `threads().is_closed()` has become true: wake the workers, which then retire.
   virtual void dismiss_workers() noexcept = 0;
 
-  /// Whether a task that was submitted now would start no thread and wait behind no other.
+  /// Whether a worker that has just become available would be the one to take a task that was submitted now.
   [[nodiscard]] virtual bool is_way_clear() const noexcept { return false; }
 
   /// Whether nothing is due or running, for `wait_idle`.

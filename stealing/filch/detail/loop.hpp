@@ -34,16 +34,17 @@ class Piece {
   Piece(Loop& loop, std::uint32_t begin, std::uint32_t end) noexcept;
   void resize_chunk() noexcept;
 
-  alignas(
-      64) Atomic<std::uint64_t> bounds_;  // In the loop's units: the end above, the next unclaimed one below.
+  /// In the loop's units: the end above, the next unclaimed one below.
+  alignas(64) Atomic<std::uint64_t> bounds_;
   Loop& loop_;
   const std::uint32_t begin_;
   std::uint32_t next_;
   std::uint32_t end_;  // As last seen.
-  std::uint32_t chunk_ = 0;
+  std::uint32_t chunk_ = 1;
   std::uint32_t largest_chunk_;
   bool is_brief_ = false;
-  std::uint64_t chunk_start_ = 0;
+  const std::uint64_t start_;
+  std::uint64_t chunk_start_ = start_;
 };
 
 void run_loop(std::uint64_t count, const LoopOptions& options, CallCost cost,

@@ -31,27 +31,19 @@ class TreeSum {
   template <class Leaf, class Op>
   [[gnu::always_inline]] void add_leaves(std::uint64_t end, const Leaf& leaf, const Op& op) {
     while (end_ < end) {
-      // Whole subtrees of numbers are made in registers.
       if constexpr (std::is_arithmetic_v<T>) {
-        for (std::uint64_t first = end_; first % batch == 0 && end - first >= batch; first += batch) {
-          T values[batch];
-          for (std::uint64_t i = 0; i < batch; ++i) values[i] = leaf(first + i);
-          add(root_of<batch>(values, op), batch, op);
-        }
-        if (end_ == end) return;
+        const std::uint64_t size = largest_subtree(end - end_ < batch ? end : end_ + batch);
+        add(subtree_of_numbers(size, leaf, op), size, op);
+      } else {
+        add(leaf(end_), 1, op);
       }
-      add(leaf(end_), 1, op);
     }
   }
 
   /// Adds the stretch that follows.
   template <class Op>
   void append(TreeSum&& next, const Op& op) {
-    for (Subtree& subtree : next.subtrees_) {
-      const std::uint64_t aligned = end_ & -end_;
-      const std::uint64_t fitting = std::bit_floor(next.end_ - end_);
-      add(std::move(subtree.value), aligned < fitting ? aligned : fitting, op);
-    }
+    for (Subtree& subtree : next.subtrees_) add(std::move(subtree.value), largest_subtree(next.end_), op);
   }
 
   /// The value of the root, once the stretch has every leaf.
@@ -64,15 +56,39 @@ class TreeSum {
   }
 
  private:
-  static constexpr std::uint64_t batch = 8;
+  static constexpr std::uint64_t batch = 64;
 
-  template <std::uint64_t Size, class Op>
-  [[gnu::always_inline]] static T root_of(const T* values, const Op& op) {
-    if constexpr (Size == 1) {
-      return *values;
-    } else {
-      return combined<T>(op, root_of<Size / 2>(values, op), root_of<Size / 2>(values + Size / 2, op));
+  /// The leaves in the largest subtree that starts at `end_` and stops at `limit` or before.
+  [[nodiscard]] std::uint64_t largest_subtree(std::uint64_t limit) const noexcept {
+    const std::uint64_t sizes = end_ | std::bit_floor(limit - end_);
+    return sizes & -sizes;
+  }
+
+  /// In a loop. GCC would vectorise floating point across its steps, and spend more on shuffles than it
+  /// saves.
+  [[gnu::always_inline]] static void stay_scalar() noexcept {
+    if constexpr (std::is_floating_point_v<T>) asm volatile("");
+  }
+
+  /// Level by level, which has no branch that depends on the leaf's number.
+  template <class Leaf, class Op>
+  [[gnu::always_inline]] T subtree_of_numbers(std::uint64_t size, const Leaf& leaf, const Op& op) const {
+    T values[batch];
+    const std::uint64_t first = end_;
+    std::uint64_t i = 0;
+    do {
+      values[i] = leaf(first + i);
+      stay_scalar();
+    } while (++i < size);
+    for (; size >= 4; size /= 4) {
+      for (i = 0; i < size / 4; ++i) {
+        const T* four = values + 4 * i;
+        values[i] =
+            combined<T>(op, combined<T>(op, T(four[0]), T(four[1])), combined<T>(op, T(four[2]), T(four[3])));
+        stay_scalar();
+      }
     }
+    return size == 1 ? values[0] : combined<T>(op, T(values[0]), T(values[1]));
   }
 
   struct Subtree {

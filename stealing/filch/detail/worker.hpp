@@ -59,6 +59,7 @@ class Worker final : public Deque {
   void adopt_and_run(Haul haul, Worker& victim) noexcept;
 
   [[nodiscard]] ForkJoinCore& pool() const noexcept { return pool_; }
+  StealPacer& pacer() noexcept { return pacer_; }
   BlockCache& blocks() noexcept { return blocks_; }
   [[nodiscard]] FloatMode float_mode() const noexcept { return float_mode_; }
   /// Whether this thread is inside a task of `scope`, as far as can be told for free.

@@ -11,7 +11,7 @@
 namespace filch {
 namespace detail {
 
-/// How a piece holds a loop's body. A local copy of a small one cannot be aliased, so the loop can be
+/// How a chunk holds a loop's body. A local copy of a small one cannot be aliased, so the loop can be
 /// vectorised.
 template <class F>
 using Local = std::conditional_t<std::is_trivially_copy_constructible_v<F> &&
@@ -24,6 +24,20 @@ struct Held {
   Local<F> f;
 };
 
+// These are out of line, so that the user's loop has all of the registers.
+
+template <class F, class I>
+[[gnu::noinline]] void call_for_each(const F& f, Blocked<I> block) {
+  Local<F> body = f;
+  for (I i = block.begin(); i < block.end(); ++i) body(I{i});
+}
+
+template <class F, class Block>
+[[gnu::noinline]] void call_for(const F& f, Block block) {
+  Local<F> body = f;
+  body(std::move(block));
+}
+
 }  // namespace detail
 
 /// Calls `f(i)` for each integer from `first` to before `last`, in parallel.
@@ -32,11 +46,8 @@ template <Index First, Index Last, class F>
 void parallel_for(First first, Last last, const F& f, const LoopOptions& options = {}) {
   const Blocked range(first, last);
   detail::for_each_piece(range.size(), options, detail::CallCost::none, [&](detail::Piece& piece) {
-    detail::Local<F> body = f;
-    while (const detail::Chunk chunk = piece.next()) {
-      const auto block = range.slice(chunk.begin, chunk.end);
-      for (auto i = block.begin(); i < block.end(); ++i) body(decltype(i){i});
-    }
+    while (const detail::Chunk chunk = piece.next())
+      detail::call_for_each(f, range.slice(chunk.begin, chunk.end));
   });
 }
 
@@ -56,12 +67,11 @@ void parallel_for(Blocked<I> range, const F& f, const LoopOptions& options = {})
   const auto grain = static_cast<std::uint64_t>(options.grain);
   const auto cost = grain == 0 ? detail::CallCost::unknown : detail::CallCost::none;
   detail::for_each_piece(range.size(), options, cost, [&](detail::Piece& piece) {
-    detail::Local<F> body = f;
     while (detail::Chunk chunk = piece.next()) {
       while (chunk) {
         const std::uint64_t end =
             grain != 0 && chunk.end - chunk.begin > grain ? chunk.begin + grain : chunk.end;
-        body(range.slice(std::exchange(chunk.begin, end), end));
+        detail::call_for(f, range.slice(std::exchange(chunk.begin, end), end));
       }
     }
   });
@@ -75,9 +85,8 @@ void parallel_for(const Space& space, const F& f, const LoopOptions& options = {
   const detail::Tiling tiling(detail::extents_of(space), options.grain);
   const auto cost = options.grain == 0 ? detail::CallCost::unknown : detail::CallCost::none;
   detail::for_each_piece(tiling.count(), {.stop = options.stop}, cost, [&](detail::Piece& piece) {
-    detail::Local<F> body = f;
     while (detail::Chunk chunk = piece.next()) {
-      while (chunk) body(detail::part_of(space, tiling.take(chunk)));
+      while (chunk) detail::call_for(f, detail::part_of(space, tiling.take(chunk)));
     }
   });
 }

@@ -6,6 +6,7 @@
 #include <filch/detail/grouping.hpp>
 #include <filch/detail/ranges.hpp>
 #include <filch/detail/relay.hpp>
+#include <filch/detail/running_sums.hpp>
 #include <filch/detail/unroll.hpp>
 #include <filch/detail/usage.hpp>
 #include <filch/parallel/for.hpp>
@@ -15,6 +16,9 @@
 
 namespace filch {
 namespace detail {
+
+/// With a cheap operator, a scan of up to this many is over before a second thread could help.
+inline constexpr std::uint64_t longest_brief_scan = 32'768;
 
 /// An output is op(its leaf's prefix, the sum within its leaf), whether or not that takes two passes.
 template <class T, bool is_inclusive, class In, class Out, class Op>
@@ -30,7 +34,8 @@ class Scan final : public Relay {
     T prefix = *prefixes_[leaves.begin];
     if (!leaves) return;
     if constexpr (ExactSum<T, Op>) {
-      prefix = write_running_sums(leaves_.begin(leaves.begin), leaves_.end(leaves.end - 1), prefix);
+      prefix = write_running_sums<is_inclusive>(
+          in_, out_, {leaves_.begin(leaves.begin), leaves_.end(leaves.end - 1)}, prefix);
     } else {
       for (std::uint64_t leaf = leaves.begin; leaf != leaves.end; ++leaf) {
         T sum = write_sums(leaf, prefix);
@@ -114,18 +119,6 @@ class Scan final : public Relay {
     return sum;
   }
 
-  T write_running_sums(std::uint64_t begin, std::uint64_t end, T sum) const {
-    const In in = in_;
-    const Out out = out_;
-    FILCH_UNROLL(8)
-    for (std::uint64_t i = begin; i < end; ++i) {
-      const T next = combined<T>(op_, T(sum), static_cast<T>(at(in, i)));
-      store(out, i, is_inclusive ? next : sum);
-      sum = next;
-    }
-    return sum;
-  }
-
   T write_local_sums(std::uint64_t leaf) const {
     return walk(leaf, [out = out_](std::uint64_t i, const T& sum) { store(out, i, sum); });
   }
@@ -152,10 +145,17 @@ Out scan(R& range, Out out, std::optional<T> init, const Op& op, const LoopOptio
       "filch::parallel_exclusive_scan: an integer `init` would drop the values' fractions; write 0.0");
   if constexpr (check_output<Out>()) {
     const std::uint64_t count = length_of(range);
+    constexpr bool is_plain = SmallValue<T> && std::contiguous_iterator<IteratorOf<R>>;
+    if constexpr (is_plain && ExactSum<T, Op> && std::contiguous_iterator<Out> && std::integral<ValueOf<R>>) {
+      if (count <= longest_brief_scan && options.grain == 0 && !options.stop.stop_requested()) {
+        write_running_sums<is_inclusive>(std::ranges::begin(range), out, {0, count}, init.value_or(T{}));
+        return advanced(out, count);
+      }
+    }
     // A few leaves could not make up for the extra calls of `op` that all but the first cost.
     const bool is_short = count <= 256 && options.grain == 0;
     const Leaves leaves = Leaves::of_chain(count, is_short ? Count(256) : options.grain);
-    const bool may_be_brief = SmallValue<T> && std::contiguous_iterator<IteratorOf<R>> && count <= 32'768;
+    const bool may_be_brief = is_plain && count <= longest_brief_scan;
     Scan<T, is_inclusive, IteratorOf<R>, Out, Op>(std::ranges::begin(range), out, op, leaves, std::move(init))
         .run(leaves.count(), options.stop, may_be_brief);
     out = advanced(out, count);
