@@ -47,7 +47,7 @@ struct ParallelMergeSort {
 
   void merge(Side from, Slice a, Slice b, std::ptrdiff_t out) const {
     const std::ptrdiff_t size = a.size() + b.size();
-    if (size <= std::min<std::ptrdiff_t>(4 * leaf, std::max<std::ptrdiff_t>(leaf, 16'384))) {
+    if (size <= std::min<std::ptrdiff_t>(4 * leaf, 4096)) {
       return kernels.merge(from, a, b, out);
     }
     // Finds how many elements of `a` belong in the first half of the output.

@@ -46,7 +46,7 @@ class ParallelQuickSort {
  private:
   /// The median of a sample, taken irregularly so that a periodic input cannot fool it.
   [[gnu::noinline]] std::ptrdiff_t choose_pivot(Slice slice) {
-    std::array<std::ptrdiff_t, 255> sample;
+    std::array<std::ptrdiff_t, 63> sample;
     const auto wanted = static_cast<std::ptrdiff_t>(std::sqrt(static_cast<double>(slice.size())) / 4);
     const std::ptrdiff_t count = std::clamp<std::ptrdiff_t>(wanted | 1, 3, sample.size());
     const std::ptrdiff_t stride = slice.size() / count;

@@ -43,7 +43,7 @@ void run_each(SortControl& control, std::size_t first, std::size_t last, const T
 /// A slice cut into nearly equal blocks, by default few enough to keep something about each on the stack.
 class Blocks {
  public:
-  static constexpr std::size_t max_count = 256;
+  static constexpr std::size_t max_count = 1024;
 
   Blocks(Slice whole, std::ptrdiff_t least_size, std::ptrdiff_t most = max_count)
       : whole_(whole), count_(std::clamp<std::ptrdiff_t>(whole.size() / least_size, 1, most)) {}
