@@ -73,7 +73,7 @@ class TimerHeap {
 
   /// If a good part of a large tree is due by `now`, sorts that part into a line, from which popping costs
   /// no cache misses. The order of `pop` does not change, and without memory nothing does.
-  void line_up(std::chrono::nanoseconds now) noexcept {
+  [[gnu::noinline]] void line_up(std::chrono::nanoseconds now) noexcept {
     if (!line_.empty() || !is_largely_due(now)) return;
     std::size_t count = 0;
     for (std::size_t place = root; place < end_; ++place) count += at(place).turn.due <= now ? 1U : 0U;

@@ -51,7 +51,7 @@ bool TimerQueue::is_due(Moment moment) noexcept {
   return moment.since_epoch <= seen_now_;
 }
 
-bool TimerQueue::drop_dead_top(Heap& heap) noexcept {
+[[gnu::noinline]] bool TimerQueue::drop_dead_top(Heap& heap) noexcept {
   for (std::size_t dropped = 0; !heap.empty() && tombstones_.is_dead(heap.top().value.slot); heap.pop()) {
     if (dropped++ == batch) return false;
     tombstones_.give_back(heap.top().value.slot);
@@ -59,13 +59,16 @@ bool TimerQueue::drop_dead_top(Heap& heap) noexcept {
   return true;
 }
 
-bool TimerQueue::take(Work& work, bool is_forced) noexcept {
+[[gnu::flatten]] bool TimerQueue::take(Work& work, bool is_forced) noexcept {
   Lane* first = nullptr;
   Turn turn = posts_.empty() ? Turn{end_of_time, UINT64_MAX} : posts_.front().turn;
   for (const Timeline timeline : timelines) {
     Lane& candidate = lane(timeline);
-    if (!drop_dead_top(candidate.heap)) return false;
     if (candidate.heap.empty()) continue;
+    if (tombstones_.is_dead(candidate.heap.top().value.slot)) [[unlikely]] {
+      if (!drop_dead_top(candidate.heap)) return false;
+      if (candidate.heap.empty()) continue;
+    }
     const Turn top = candidate.heap.top().turn;
     const Turn on_steady{time_.on_steady({top.due, timeline}), top.ticket};
     if (on_steady < turn && (is_forced || is_due({top.due, timeline}))) {
@@ -109,7 +112,7 @@ void TimerQueue::shed(Surplus& surplus) noexcept {
 }
 
 // Three entries in four are leaves, so while most are dead, some leaves are. Erasing those needs no sinking.
-[[gnu::flatten]] void TimerQueue::sweep_lane(Lane& crowded) noexcept {
+[[gnu::flatten, gnu::noinline]] void TimerQueue::sweep_lane(Lane& crowded) noexcept {
   Heap& heap = crowded.heap;
   std::size_t leaf = crowded.swept;
   const auto is_dead = [&](std::size_t index) { return tombstones_.is_dead(heap.in_tree(index).value.slot); };

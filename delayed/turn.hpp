@@ -27,10 +27,10 @@ struct Turn {
 /// small piles. Each level of recursion uses up eight bits of a deadline.
 template <class Entry>
 void sort_by_turn(std::span<Entry> entries) noexcept {
-  constexpr std::size_t small = 24;
+  constexpr std::size_t small = 12;
   constexpr unsigned most_bits = 8;
   const auto by_comparison = [&] { std::ranges::sort(entries, std::less(), &Entry::turn); };
-  if (entries.size() <= small) return by_comparison();
+  if (entries.empty()) return;
   auto first = std::chrono::nanoseconds::max();
   auto last = std::chrono::nanoseconds::min();
   for (const Entry& entry : entries) {
@@ -64,7 +64,15 @@ void sort_by_turn(std::span<Entry> entries) noexcept {
     }
   }
   for (std::size_t pile = 0, begin = 0; pile < piles; begin = ends[pile++]) {
-    if (ends[pile] - begin > 1) sort_by_turn(entries.subspan(begin, ends[pile] - begin));
+    if (ends[pile] - begin > small) sort_by_turn(entries.subspan(begin, ends[pile] - begin));
+  }
+  // One pass finishes all of the small piles.
+  for (std::size_t i = 1; i < entries.size(); ++i) {
+    if (!(entries[i].turn < entries[i - 1].turn)) continue;
+    const Entry entry = entries[i];
+    std::size_t place = i;
+    for (; place != 0 && entry.turn < entries[place - 1].turn; --place) entries[place] = entries[place - 1];
+    entries[place] = entry;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filch/detail/mutex.hpp>
+#include <filch/detail/prefetch.hpp>
 #include <filch/detail/stripes.hpp>
 #include <memory>
 
@@ -63,6 +64,12 @@ bool BlockCache::restock(std::size_t index) noexcept {
   return shelves_[index].count != 0;
 }
 
+void BlockCache::prefetch(std::size_t size) const noexcept {
+  constexpr std::size_t lead = 4;
+  const Shelf& shelf = shelves_[shelf_for(size)];
+  if (shelf.count >= lead) prefetch_for_write(shelf.blocks[shelf.count - lead], size);
+}
+
 void BlockCache::pass_on(std::size_t index) noexcept {
   {
     const Lock lock(depots[index].mutex);
@@ -80,6 +87,7 @@ void* SharedBlocks::obtain(std::size_t size) {
   if (!is_sanitized) {
     SharedCache& shared = shared_caches.own();
     const Lock lock(shared.mutex);
+    shared.cache.prefetch(size);
     if (void* block = shared.cache.try_obtain(size)) return block;
   }
   // Outside the lock, as a new-handler may free blocks.

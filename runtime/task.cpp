@@ -26,6 +26,7 @@ constinit const Task::Ops TaskAccess::job_ops{
           job_in(self).release();
         },
     .refuse = nullptr,
+    .bytes_pointed_to = sizeof(FutureState) + 2 * sizeof(void*),
 };
 
 Task TaskAccess::of(FutureState& job) noexcept {

@@ -22,6 +22,7 @@ class UnorderedBacklog final : public Backlog {
     const PoliteLock lock(mutex_);
     if (next_ == end_ && !refill()) return false;
     TaskAccess::revive(front_[next_++], task);
+    if (next_ + lead < end_) TaskAccess::prefetch(front_[next_ + lead]);
     count_out(1);
     return true;
   }
@@ -53,7 +54,7 @@ class UnorderedBacklog final : public Backlog {
   }
 
  private:
-  static constexpr std::size_t batch = 256;
+  static constexpr std::size_t batch = 256, lead = 4;
 
   [[nodiscard]] std::int64_t pushed() const noexcept {
     std::int64_t sum = 0;

@@ -38,8 +38,9 @@ class Fifo {
     pushed_.store(++pushes_);
   }
 
-  /// Takes the oldest item into `item`; false if there is none.
-  bool pop(T& item) noexcept {
+  /// Takes the oldest item into `item`; false if there is none. It may show `foresee` one that follows soon.
+  template <class Foresee = void (*)(const T&)>
+  bool pop(T& item, Foresee foresee = [](const T&) {}) noexcept {
     if (is_empty()) return false;
     const PoliteLock lock(head_mutex_);
     // Relaxed, here and below: the lock orders the writers, and is_empty() needs no particular value.
@@ -54,8 +55,10 @@ class Fifo {
     popped_.store(popped + 1, std::memory_order_relaxed);
     // Not the lines that a producer is about to write.
     if (head_.index + lead < ChunkSize &&
-        known_pushed_.load(std::memory_order_relaxed) - popped > std::int64_t{lead + 2})
+        known_pushed_.load(std::memory_order_relaxed) - popped > std::int64_t{lead + 2}) {
       __builtin_prefetch(&head_.chunk->items[head_.index + lead]);
+      foresee(head_.chunk->items[head_.index + lead / 3]);
+    }
     if (head_.chunk != before) [[unlikely]] {
       recycle(before);
     }

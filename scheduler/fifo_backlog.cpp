@@ -12,7 +12,7 @@ class FifoBacklog final : public Backlog {
   }
   bool pop(Task& task) noexcept override {
     TaskBytes bytes;
-    if (!tasks_.pop(bytes)) return false;
+    if (!tasks_.pop(bytes, [](const TaskBytes& soon) { TaskAccess::prefetch(soon); })) return false;
     TaskAccess::revive(bytes, task);
     return true;
   }

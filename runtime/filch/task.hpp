@@ -5,6 +5,7 @@
 #include <cstring>
 #include <exception>
 #include <filch/detail/blocks.hpp>
+#include <filch/detail/prefetch.hpp>
 #include <new>
 #include <stop_token>
 #include <type_traits>
@@ -91,6 +92,7 @@ class Task {
     void (*relocate)(void* from, void* to) noexcept;                     // Null: copy the bytes.
     void (*destroy)(void* self) noexcept;                                // Null: nothing to do.
     void (*refuse)(void* self, const std::exception_ptr& why) noexcept;  // Null: nobody to tell.
+    std::size_t bytes_pointed_to;  // Not 0 if it is a pointer to memory that running it will need.
   };
 
   template <class F>
@@ -101,6 +103,7 @@ class Task {
       Box(std::in_place_t /*tag*/, G&& g) : f(std::forward<G>(g)) {}
       F f;
     };
+    static constexpr std::size_t bytes_pointed_to = sizeof(F);
     explicit Boxed(Box* owned) : box(owned) {}
     Boxed(Boxed&& other) noexcept : box(std::exchange(other.box, nullptr)) {}
     ~Boxed() { delete box; }
@@ -132,6 +135,7 @@ class Task {
         static_cast<F*>(self)->refuse(why);
       };
     }
+    if constexpr (requires { F::bytes_pointed_to; }) ops.bytes_pointed_to = F::bytes_pointed_to;
     return ops;
   }();
 
@@ -196,6 +200,16 @@ struct TaskAccess {
   }
   static void revive(const TaskBytes& bytes, Task& empty) noexcept {
     std::memcpy(static_cast<void*>(&empty), &bytes, sizeof bytes);
+  }
+
+  /// Starts fetching what a task that will soon run keeps elsewhere.
+  static void prefetch(const TaskBytes& bytes) noexcept {
+    const Task::Ops* ops = nullptr;
+    const void* elsewhere = nullptr;
+    std::memcpy(static_cast<void*>(&ops), bytes.bytes + offsetof(Task, ops_), sizeof(void*));
+    if (ops->bytes_pointed_to == 0) return;
+    std::memcpy(static_cast<void*>(&elsewhere), bytes.bytes, sizeof(void*));
+    prefetch_for_write(elsewhere, ops->bytes_pointed_to);
   }
 
   /// Empties a task without destroying its callable. For one from `of`, the caller takes over the reference.

@@ -34,6 +34,9 @@ class BlockCache {
   }
   static void* allocate(std::size_t size) { return ::operator new(smallest << shelf_for(size)); }
 
+  /// Starts fetching a block that `obtain` will soon give, as another thread may have had it last.
+  void prefetch(std::size_t size) const noexcept;
+
   void recycle(void* block, std::size_t size) noexcept {
     Shelf& shelf = shelves_[shelf_for(size)];
     if (shelf.count == shelf.blocks.size()) [[unlikely]] {

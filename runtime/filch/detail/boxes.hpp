@@ -12,6 +12,7 @@ struct BoxedTask {
   struct Box final : InBlock<Box> {
     Task task;
   };
+  static constexpr std::size_t bytes_pointed_to = sizeof(Box);
   void operator()() const { box->task(); }
   Box* box;
 };

@@ -129,7 +129,7 @@ class ExecutorFront {
   template <class F>
   static auto make_job(F&& f) {
     check_callable(f);
-    return make_ref<Job<std::decay_t<F>>>(std::in_place, std::forward<F>(f));
+    return make_ref<SubmittedJob<std::decay_t<F>>>(std::in_place, std::forward<F>(f));
   }
 
   template <class F>

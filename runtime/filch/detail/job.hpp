@@ -70,6 +70,13 @@ class Job : public Base {
   };
 };
 
+/// A job from `submit`. Whichever of its worker and its reader is last frees it.
+template <class F>
+class SubmittedJob final : public Job<F>, public InBlock<SubmittedJob<F>> {
+ public:
+  using Job<F>::Job;
+};
+
 /// A job that a stop request on the submitter's token cancels.
 template <class F>
 class StoppableJob final : public Job<F> {

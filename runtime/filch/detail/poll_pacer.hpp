@@ -14,7 +14,7 @@ class PollPacer {
 
   /// How long to pause between polls, given how many tasks came in a row since the last call.
   std::chrono::nanoseconds pause_after(std::uint64_t streak) noexcept {
-    constexpr std::uint64_t worthwhile = 16, streaks_between_trials = 64;
+    constexpr std::uint64_t worthwhile = 48, streaks_between_trials = 64;
     if (is_pausing_) {
       is_pausing_ = streak >= worthwhile;
     } else if (streak > 1) {

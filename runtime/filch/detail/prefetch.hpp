@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 namespace filch::detail {
 
 /// Starts fetching a cache line that another core may hold, so that several such misses overlap.
@@ -10,6 +13,14 @@ inline void prefetch_for_write(const void* line) noexcept {
 #else
   __builtin_prefetch(line, 1);
 #endif
+}
+
+/// The same for the first few lines of an object.
+inline void prefetch_for_write(const void* object, std::size_t size) noexcept {
+  constexpr std::uintptr_t line = 64, most = 4 * line;
+  const auto begin = reinterpret_cast<std::uintptr_t>(object);
+  for (std::uintptr_t at = begin - begin % line; at < begin + (size < most ? size : most); at += line)
+    prefetch_for_write(reinterpret_cast<const void*>(at));
 }
 
 }  // namespace filch::detail
