@@ -235,10 +235,10 @@ bool ScheduledCore::cancel(FutureState& state, Timer& timer) noexcept {
   queue_.withdraw(state, timer, Phase::outside).leak();
   cancellations_.add(Counter::cancelled);
   cancellations_.add(Counter::finished);
-  if (queue_.needs_sweep(Timeline::steady) || time_.manual() != nullptr || is_watched() ||
-      !mutex_.try_unlock()) [[unlikely]] {
+  if (queue_.needs_sweep(Timeline::steady) || time_.manual() != nullptr || is_watched()) [[unlikely]] {
     return unlock_and_end(state);
   }
+  mutex_.unlock();
   return state.end_cancelled();
 }
 

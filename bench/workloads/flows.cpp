@@ -171,11 +171,12 @@ const Family rows{[] {
   add_graph(extra_row("graph/fan, per node"), fan, 256, 1);
   for (const int steps : {100, 300, 1000, 10'000})
     add_pipeline(extra_row("pipeline/" + std::to_string(steps) + " steps, per item"), 2000, steps);
-  for (const std::size_t side : {10U, 100U, 1000U}) {
+  for (const std::size_t side : {10U, 100U, 1000U, 10'000U}) {
     for (const int steps : {1, dear_steps}) {
       const std::string suffix = size_label(side * side) + (steps == 1 ? " cheap" : " dear");
       add_pipeline(extra_row("sizes/pipeline " + suffix), side * side, steps);
-      add_graph(extra_row("sizes/graph " + suffix), wavefront, side, steps);
+      // Graphs of 100M nodes would take tens of gigabytes.
+      if (side <= 1000) add_graph(extra_row("sizes/graph " + suffix), wavefront, side, steps);
     }
   }
 }};

@@ -160,15 +160,16 @@ struct Buffers {
     for (std::size_t i = buffers.in.size(); i < size; ++i)
       buffers.in.push_back(churn(static_cast<Value>(i), 3));
     buffers.out.assign(size, 0);
-    buffers.expected.assign(size, 0);
     return buffers;
   }
 
   std::vector<Value> in, out, expected;
+  Value expected_result = 0;
+  std::string expected_for;  // The row that the serial program last ran for.
 };
 
 template <class Algorithm, class Ours, class Peer, class... Others>
-void add_rows(const std::string& name, std::size_t most = longest) {
+void add_rows(const std::string& name) {
   const auto add_row = [&](std::size_t size, const char* cost, auto f) {
     const Row row{.name = "sizes/" + name + " " + size_label(size) + cost,
                   .must = {1, Peer::name},
@@ -177,16 +178,18 @@ void add_rows(const std::string& name, std::size_t most = longest) {
     add<Ours, Peer, Others..., Serial>(row, [=](auto runtime, Trial& trial) {
       Buffers& buffers = Buffers::of_size(size);
       const Input in{buffers.in.data(), size};
-      const Value expected = Algorithm::run(Serial{}, in, buffers.expected, f);
+      if (std::exchange(buffers.expected_for, row.name) != row.name) {
+        buffers.expected.assign(size, 0);
+        buffers.expected_result = Algorithm::run(Serial{}, in, buffers.expected, f);
+      }
       Value result = 0;
       trial.time([&] { result = opaque(Algorithm::run(runtime, in, buffers.out, f)); });
-      trial.check(result == expected && buffers.out == buffers.expected);
+      trial.check(result == buffers.expected_result && buffers.out == buffers.expected);
     });
   };
-  for (std::size_t size = 100; size <= most; size *= 100) {
+  for (std::size_t size = 100; size <= longest; size *= 100) {
     add_row(size, " cheap", Cheap{});
-    // A dear body on 100M elements would take minutes a row.
-    if (size != longest) add_row(size, " dear", Dear{});
+    add_row(size, " dear", Dear{});
   }
 }
 
@@ -194,7 +197,7 @@ const Family rows{[] {
   add_rows<For, Filch, Tbb, OpenMp>("for");
   add_rows<Transpose, Filch, Tbb>("for 2D");
   add_rows<ForEach, Filch, Tbb, StdPar>("for_each");
-  add_rows<ForEachInList, Filch, Tbb>("for_each list", 1'000'000);
+  add_rows<ForEachInList, Filch, Tbb>("for_each list");
   add_rows<Transform, Filch, StdPar>("transform");
   add_rows<CopyIf, Filch, StdPar>("copy_if");
   add_rows<FindIf, Filch, StdPar>("find_if");

@@ -193,6 +193,8 @@ const Family rows{[] {
   add_stable_sort<Records>(extra("stable sort/10M records", StdPar::name), 10'000'000);
   add_extras<Integers>("100M uint64", 100'000'000);
   add_extras<Records>("100M records", 100'000'000);
+  add_extras<DearRecords>("100M records, dear comparator", 100'000'000);
+  add_extras<Strings>("100M strings", 100'000'000);
 
   add_pattern("sorted", [](Key i, Key, Key) { return i; });
   add_pattern("reversed", [](Key i, Key size, Key) { return size - i; });

@@ -26,13 +26,6 @@ class FILCH_LOCKING(capability("mutex")) Mutex {
     if (word_.exchange(unlocked, std::memory_order_release) == contended) futex_wake_one(word_);
   }
 
-  /// Unlocks unless a sleeper would have to be woken.
-  [[nodiscard]] bool try_unlock() FILCH_LOCKING(no_thread_safety_analysis) {
-    std::uint32_t expected = locked;
-    // Release: as in unlock().
-    return word_.compare_exchange_strong(expected, unlocked, std::memory_order_release);
-  }
-
  private:
   static constexpr std::uint32_t unlocked = 0, locked = 1, contended = 2;
 
