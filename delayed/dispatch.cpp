@@ -12,6 +12,7 @@ using Phase = Timer::Phase;
 // So the loser of a collision stays away for as long as tasks end faster than it could help with.
 void ScheduledCore::lock_for_poll() noexcept {
   if (mutex_.try_lock()) return;
+  Probe::on_idle();
   constexpr auto tiny_task = 600ns;
   const auto ended = [&] { return runs_ended_.load() + posts_ended_.load(); };
   std::uint64_t before = ended();
@@ -183,8 +184,7 @@ ScheduledCore::Rest ScheduledCore::await_rest() noexcept {
         watchlist_.notify_due(time_);
       } else if (runs_begun_ - runs_ended_.load() <= stall.runs) {
         if (!has_due_timer) {
-          return {runs_begun_, std::min(queue_.first_due(Timeline::steady),
-                                        time_.on_steady({queue_.first_due(Timeline::wall), Timeline::wall}))};
+          return {runs_begun_, queue_.first_due()};
         }
         // Every thread waits for a later timer, so those that are due must wait too.
         if (std::cmp_greater_equal(stall.threads, workers_.headcount().total()))
@@ -204,9 +204,7 @@ void ScheduledCore::describe(Snapshot& snapshot) {
   snapshot.max_threads = static_cast<std::uint64_t>(most_threads_);
   snapshot.queue_capacity = most_pending_;
   const Lock lock(mutex_);
-  const std::chrono::nanoseconds due =
-      std::min(queue_.first_due(Timeline::steady),
-               time_.on_steady({queue_.first_due(Timeline::wall), Timeline::wall}));
+  const std::chrono::nanoseconds due = queue_.first_due();
   if (due != end_of_time && snapshot.stats.queued != 0) snapshot.next_timer = due - time_.now();
 }
 

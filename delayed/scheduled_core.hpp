@@ -62,6 +62,8 @@ class ScheduledCore final : public PoolCore, WorkSource {
   bool prepare_wall_alarm() FILCH_REQUIRES(mutex_);
   Deadline enqueue(Ref<FutureState> state, Timer& timer, Moment moment, std::uint64_t ticket) noexcept
       FILCH_REQUIRES(mutex_);
+
+  // Taking it out unrun: withdrawal.cpp.
   void on_withdrawn(FutureState& job) noexcept override;
   bool unlock_and_cancel(FutureState& state) noexcept FILCH_LOCKING(release_capability(mutex_));
   bool unlock_and_end(FutureState& state) noexcept FILCH_LOCKING(release_capability(mutex_));

@@ -1,5 +1,7 @@
 #include "timer_queue.hpp"
 
+#include <filch/detail/backlog.hpp>
+
 namespace filch::detail {
 namespace {
 
@@ -85,8 +87,7 @@ bool TimerQueue::is_due(Moment moment) noexcept {
     look_ahead(timer.timeline);
   } else if (!posts_.empty()) {
     work.post.splice(work.post.end(), posts_, posts_.begin());
-    const FutureState* job = TaskAccess::job(work.post.front().task);
-    if (stale_posts_ != 0 && job != nullptr && job->is_claimed()) --stale_posts_;
+    if (stale_posts_ != 0 && is_stale(work.post.front().task)) --stale_posts_;
     if (posts_.empty()) stale_posts_ = 0;
   }
   return true;
@@ -135,8 +136,7 @@ void TimerQueue::sweep_posts(Posts& stale) noexcept {
   if (2 * stale_posts_ <= posts_.size()) return;
   for (auto next = posts_.begin(); next != posts_.end();) {
     const auto post = next++;
-    const FutureState* job = TaskAccess::job(post->task);
-    if (job != nullptr && job->is_claimed()) stale.splice(stale.end(), posts_, post);
+    if (is_stale(post->task)) stale.splice(stale.end(), posts_, post);
   }
   stale_posts_ = 0;
 }
@@ -144,6 +144,10 @@ void TimerQueue::sweep_posts(Posts& stale) noexcept {
 nanoseconds TimerQueue::first_due(Timeline timeline) const noexcept {
   const Heap& heap = lane(timeline).heap;
   return heap.empty() ? end_of_time : heap.top().turn.due;
+}
+
+nanoseconds TimerQueue::first_due() const noexcept {
+  return std::min(first_due(Timeline::steady), time_.on_steady({first_due(Timeline::wall), Timeline::wall}));
 }
 
 bool TimerQueue::has_due_timer() const noexcept {

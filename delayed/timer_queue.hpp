@@ -89,6 +89,8 @@ class TimerQueue {
 
   /// When the first entry on `timeline` is due, dead or alive.
   [[nodiscard]] std::chrono::nanoseconds first_due(Timeline timeline) const noexcept;
+  /// The same for both timelines, on the steady clock.
+  [[nodiscard]] std::chrono::nanoseconds first_due() const noexcept;
   [[nodiscard]] bool has_posts() const noexcept { return !posts_.empty(); }
   [[nodiscard]] bool has_due_timer() const noexcept;
 

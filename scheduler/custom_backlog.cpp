@@ -2,7 +2,7 @@
 #include <functional>
 
 #include <filch/detail/polite_lock.hpp>
-#include "backlog.hpp"
+#include "backlogs.hpp"
 
 namespace filch::detail {
 

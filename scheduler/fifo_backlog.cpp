@@ -1,4 +1,4 @@
-#include "backlog.hpp"
+#include "backlogs.hpp"
 #include "fifo.hpp"
 
 namespace filch::detail {

@@ -43,11 +43,9 @@ class IdleWorkers {
   /// True for the last searcher, which must then look for more work and `notify` of it.
   [[nodiscard]] bool stop_search() { return searchers(state_.fetch_sub(one_searcher)) == 1; }
 
-  /// Sees to it that a worker looks for work by `due`; false if all are busy.
-  bool notify(Deadline due) {
-    const std::uint64_t state = state_.load();
-    if (state == 0 || searchers(state) != 0) return state != 0;
-    return wake_for(due);
+  /// Sees to it that a worker looks for work by `due`, unless all are busy.
+  void notify(Deadline due) {
+    if (has_only_sleepers(state_.load())) wake_for(due);
   }
 
   /// Turns a searcher into a sleeper. It must look for work once more, perhaps `sleep`, and then `rise`.
@@ -80,18 +78,17 @@ class IdleWorkers {
  private:
   static constexpr std::uint64_t one_searcher = 1, one_sleeper = std::uint64_t{1} << 32U;
   static std::uint32_t searchers(std::uint64_t state) { return static_cast<std::uint32_t>(state); }
+  static bool has_only_sleepers(std::uint64_t state) { return state != 0 && searchers(state) == 0; }
 
-  [[gnu::noinline]] bool wake_for(Deadline due) {
+  [[gnu::noinline]] void wake_for(Deadline due) {
     const Lock lock(mutex_);
-    const std::uint64_t state = state_.load();
-    if (state == 0 || searchers(state) != 0) return state != 0;
+    if (!has_only_sleepers(state_.load())) return;
     // With no searcher, a watcher is still listed.
     if (watcher_ == nullptr) {
       wake(*sleepers_.back());
     } else if (due < watched_) {
       wake(*watcher_);
     }
-    return true;
   }
 
   bool take_watch(Sleeper& self, Deadline due) {

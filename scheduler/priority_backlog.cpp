@@ -1,6 +1,6 @@
 #include <map>
 
-#include "backlog.hpp"
+#include "backlogs.hpp"
 #include "fifo.hpp"
 
 namespace filch::detail {

@@ -49,7 +49,6 @@ Refusal ThreadPoolCore::wait_for_room(Task& task, int priority, Deadline deadlin
   constexpr std::int64_t shortest_queue_to_nap = 16;
   const std::int64_t capacity = admission_.limits().capacity;
   const std::chrono::nanoseconds spin = capacity < shortest_queue_to_nap ? 20us : 0us;
-  const FutureState* const job = TaskAccess::job(task);
 
   const BlockedRegion blocked;
   WaitingRoom::Visit visit(admission_.room());
@@ -60,7 +59,7 @@ Refusal ThreadPoolCore::wait_for_room(Task& task, int priority, Deadline deadlin
       const Refusal refusal = admit(task, priority, {});
       if (refusal != RejectReason::saturated || std::chrono::steady_clock::now() >= deadline) return refusal;
     }
-    if (job != nullptr && job->is_claimed()) return {};
+    if (is_stale(task)) return {};
     visit.sleep(is_first ? spin : 0us, naps ? std::min(deadline, deadline_after(longest_nap)) : deadline);
   }
 }

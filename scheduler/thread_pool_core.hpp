@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "admission.hpp"
-#include "backlog.hpp"
+#include "backlogs.hpp"
 #include "settings.hpp"
 #include "worker_loop.hpp"
 

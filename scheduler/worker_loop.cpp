@@ -89,7 +89,7 @@ class WorkerLoop::Worker final : Availability {
   void stop_search() noexcept {
     if (std::exchange(rank_, 0) == 0 || !idle_.stop_search()) return;
     const Deadline due = source_.next_due();
-    if (due != never && !idle_.notify(due)) source_.on_shorthanded();
+    if (due != never) idle_.notify(due);
   }
 
   WorkerLoop& loop_;

@@ -29,9 +29,6 @@ class WorkSource : public Alarm {
   /// The calling worker has finished a task, whose future is not ready yet.
   virtual void on_worker_available() noexcept {}
 
-  /// A worker is about to run a task, more work is pending, and no other worker is idle.
-  virtual void on_shorthanded() noexcept {}
-
   /// How long a worker may be idle before it offers to retire. After a change, call WorkerLoop::wake_all.
   virtual std::chrono::nanoseconds keep_alive() noexcept { return std::chrono::nanoseconds::max(); }
 
@@ -56,9 +53,8 @@ class WorkerLoop {
   /// A worker that finds neither a task nor a deadline keeps polling for `spin` before it sleeps.
   WorkerLoop(PoolCore& pool, WorkSource& source, std::chrono::nanoseconds spin);
 
-  /// Says that work is due, or that the earliest deadline has moved to `due`. False if no worker is idle, in
-  /// which case the source may want to `grow`.
-  bool notify(Deadline due = at_once) { return idle_.notify(due); }
+  /// Says that work is due, or that the earliest deadline has moved to `due`.
+  void notify(Deadline due = at_once) { idle_.notify(due); }
 
   /// Has every sleeping worker look again: at the source, its keep-alive, and whether the pool has closed.
   void wake_all() { idle_.wake_all(); }

@@ -1,11 +1,9 @@
-// A deque's bookkeeping, and its owner's slow paths.
+// A deque's bookkeeping, under its lock.
 #include <filch/detail/deque.hpp>
 
 #include <algorithm>
 #include <filch/detail/scope.hpp>
-#include <new>
 
-#include "errand.hpp"
 #include "segment_store.hpp"
 
 namespace filch::detail {
@@ -17,9 +15,8 @@ namespace {
 constexpr std::uint8_t least_reserve = 1;
 constexpr std::uint8_t unstolen_per_halving = 32;
 
-// Bounds on the cells that one step looks at under the lock.
+/// Bounds the time that one step holds the lock.
 constexpr std::size_t most_retracted = 64;
-constexpr std::size_t owner_reach = 128;
 
 /// Changes scopes' counts of shared cells, with one write for each run of cells of the same scope.
 class SharedCounts {
@@ -59,8 +56,6 @@ Deque::~Deque() {
 }
 
 Deque& Deque::of(const Cell& cell) noexcept { return Segment::of(&cell).deque; }
-
-// Steps under the lock.
 
 void Deque::publish(Cell* end) noexcept {
   const bool had_none = open_ == 0;
@@ -172,175 +167,6 @@ Haul Deque::gather(Scope& scope, std::size_t reach, std::size_t most) noexcept {
   }
   if (count != 0) scope.count_shared(-static_cast<std::ptrdiff_t>(count));
   return haul;
-}
-
-// The owner's slow paths.
-
-/// Shares every cell, calls `step`, and decides afresh whether the owner may hide cells. `step` returns
-/// whether the owner is on its way down the deque, in which case it hides some again.
-template <class Step>
-void Deque::edit_shared(Step step) noexcept {
-  bool has_new_offer = false;
-  {
-    const Lock lock(mutex_);
-    publish(top());
-    const bool is_descending = step();
-    trim();
-    move_top(split_);
-    may_hide_ = open_ > reserve_ && pins_ == 0 && has_heavy_barrier();
-    if (may_hide_) {
-      if (is_descending) retract();
-      // Relaxed: only the owner reads them.
-      limit_.store(address(current_->end()), std::memory_order_relaxed);
-      floor_.store(address(split_), std::memory_order_relaxed);
-    } else {
-      set_trap();
-    }
-    has_new_offer = advertise();
-  }
-  if (has_new_offer) on_offer();
-}
-
-/// Calls `edit(top)`, which returns the new top, if `cell` is private. If this returns false, `edit_shared`
-/// must follow.
-template <class Edit>
-bool Deque::edit_privately(Cell& cell, Edit edit) noexcept {
-  Cell* end = top();
-  // Relaxed: a hint, which saves shared cells the stores below.
-  if (address(&cell) < floor_.load(std::memory_order_relaxed) || address(&cell) >= address(end)) return false;
-  if (!lower_top(&cell)) {
-    move_top(end);
-    return false;
-  }
-  if (!push(edit(end) - 1)) share();
-  return true;
-}
-
-bool Deque::bury_privately(Cell& cell) noexcept {
-  return edit_privately(cell, [&](Cell* end) {
-    cell.mark_dead();
-    while (end != &cell && end[-1].is_dead()) --end;
-    return end;
-  });
-}
-
-void Deque::share() noexcept {
-  edit_shared([] { return false; });
-}
-
-bool Deque::make_room() noexcept {
-  try {
-    if (spare_ == nullptr && top() + 1 == Segment::of(top()).end()) spare_ = store_->obtain();
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
-}
-
-bool Deque::finish_push() noexcept {
-  Cell* pushed = top() - 1;
-  if (pushed + 1 != Segment::of(pushed).end()) {
-    share();
-    return true;
-  }
-  // No thief shares a segment's last cell, so it can be taken off while the next segment is found.
-  move_top(pushed);
-  if (!make_room()) {
-    share();
-    return false;
-  }
-  edit_shared([&]() FILCH_REQUIRES(mutex_) {
-    publish(pushed + 1);
-    spare_->older = current_;
-    spare_->first_position = current_->first_position + Segment::size;
-    current_ = current_->newer = std::exchange(spare_, nullptr);
-    split_ = current_->begin();
-    return false;
-  });
-  return true;
-}
-
-bool Deque::take_back(Cell& cell) noexcept {
-  if (watcher_ != nullptr) return false;
-  prefetch_for_write(&cell);
-  bool is_mine = true;
-  if (bury_privately(cell)) return true;
-  edit_shared([&]() FILCH_REQUIRES(mutex_) {
-    is_mine = take(cell);
-    if (is_mine) {
-      count_unstolen();
-      bury({&cell});
-    }
-    return is_mine;
-  });
-  return is_mine;
-}
-
-bool Deque::claim(Cell& cell) noexcept {
-  bool is_mine = true;
-  if (edit_privately(cell, [&](Cell* end) { return cell.mark_taken(), end; })) return true;
-  edit_shared([&]() FILCH_REQUIRES(mutex_) {
-    is_mine = take(cell);
-    if (is_mine) count_unstolen();
-    return false;
-  });
-  return is_mine;
-}
-
-Haul Deque::claim_newest(Scope* scope) noexcept {
-  Haul haul;
-  edit_shared([&]() FILCH_REQUIRES(mutex_) {
-    if (open_ == 0) return false;
-    trim();
-    Scope* newest = Segment::before(split_)->scope();
-    if (newest != nullptr && (scope == nullptr || scope == newest)) {
-      haul = gather(*newest, 1);
-      count_unstolen();
-    } else if (scope != nullptr) {
-      haul = gather(*scope, owner_reach);
-    }
-    return false;
-  });
-  return haul;
-}
-
-Haul Deque::claim_newest_if(Scope& scope, bool (*test)(Cell&)) noexcept {
-  Haul haul;
-  edit_shared([&]() FILCH_REQUIRES(mutex_) {
-    if (open_ == 0) return false;
-    trim();
-    Cell& newest = *Segment::before(split_);
-    if (newest.scope() == &scope && test(newest)) haul = gather(scope, 1);
-    return false;
-  });
-  return haul;
-}
-
-void Deque::release(Haul haul) noexcept {
-  if (haul.scope == nullptr && bury_privately(*haul.cells)) return;
-  edit_shared([&]() FILCH_REQUIRES(mutex_) {
-    bury(haul);
-    return true;
-  });
-}
-
-void Deque::begin(Errand& errand) noexcept {
-  const Lock lock(mutex_);
-  // A joined cell that is here already belongs to an earlier task, which has passed its handle on.
-  const bool has_no_strangers = errand.is_outermost && open_joined_ == 0 && top() == split_;
-  errand.base = has_no_strangers ? 0 : Segment::position(top());
-  errand.outer = std::exchange(errands_, &errand);
-}
-
-void Deque::end(Errand& errand) noexcept {
-  const Lock lock(mutex_);
-  errands_ = errand.outer;
-}
-
-void Deque::watch(ForkWatcher* watcher) noexcept {
-  watcher_ = watcher;
-  if (watcher == nullptr) return unpin();
-  if (pin()) share();
 }
 
 }  // namespace filch::detail

@@ -24,11 +24,6 @@ std::uint32_t thread_count(Count count, const char* option, std::int64_t least) 
   return static_cast<std::uint32_t>(count.checked(option, least, ForkJoinCore::most_threads));
 }
 
-bool is_stale(const Task& task) {
-  const FutureState* job = TaskAccess::job(task);
-  return job != nullptr && job->is_claimed();
-}
-
 void make_room(std::vector<Task>& tasks, std::size_t more) {
   if (tasks.capacity() - tasks.size() < more) tasks.reserve(2 * tasks.size() + more);
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <filch/join.hpp>
-#include <optional>
 
 #include "profile/profiler.hpp"
+#include "seated.hpp"
 
 namespace filch::detail {
 namespace {
@@ -58,9 +58,7 @@ class Loop {
   void run() {
     Piece whole(*this, 0, static_cast<std::uint32_t>(units_));
     if (units_ > 1) {
-      std::optional<Seat> seat;
-      if (current_worker == nullptr) seat.emplace(common_core());
-      current_worker->watcher() == nullptr ? share(whole) : profile();
+      run_seated([&] { current_worker->watcher() == nullptr ? share(whole) : profile(); });
     } else if (units_ == 1) {
       work_on(whole);
     }

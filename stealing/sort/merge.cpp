@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <filch/detail/sort_driver.hpp>
-#include <filch/detail/sort_elements.hpp>
+#include <filch/detail/sort/driver.hpp>
+#include <filch/detail/sort/elements.hpp>
 #include <tuple>
 
 #include "tasks.hpp"

@@ -2,7 +2,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <filch/detail/sort_elements.hpp>
+#include <filch/detail/sort/elements.hpp>
 #include <span>
 
 namespace filch::detail::sorting {

@@ -1,6 +1,6 @@
 #include <cstddef>
 #include <filch/detail/os.hpp>
-#include <filch/detail/sort_buffer.hpp>
+#include <filch/detail/sort/buffer.hpp>
 #include <memory>
 #include <span>
 

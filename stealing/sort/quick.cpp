@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <filch/detail/sort_driver.hpp>
-#include <filch/detail/sort_quick.hpp>
+#include <filch/detail/sort/driver.hpp>
+#include <filch/detail/sort/quick.hpp>
 #include <functional>
 #include <random>
 

@@ -3,21 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
-#include <exception>
-#include <filch/errors.hpp>
 
 namespace filch::detail::sorting {
-
-void SortControl::fail() noexcept {
-  // Relaxed: only the winner writes failure_, and the joins order that before finish().
-  if (!failed_.exchange(true, std::memory_order_relaxed)) failure_ = std::current_exception();
-  halted_.store(true, std::memory_order_relaxed);
-}
-
-void SortControl::finish() const {
-  if (failure_) std::rethrow_exception(failure_);
-  if (halted_.load(std::memory_order_relaxed)) throw Cancelled{};
-}
 
 std::ptrdiff_t SortControl::leaf_size(std::ptrdiff_t size, std::ptrdiff_t least) const {
   constexpr std::ptrdiff_t most = 65'536;  // bounds the wait after a stop request

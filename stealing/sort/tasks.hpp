@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <filch/detail/sort_driver.hpp>
+#include <filch/detail/sort/driver.hpp>
 #include <filch/join.hpp>
 #include <utility>
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <filch/detail/sort_quick.hpp>
-#include <filch/detail/sort_text.hpp>
+#include <filch/detail/sort/quick.hpp>
+#include <filch/detail/sort/text.hpp>
 #include <functional>
 #include <string_view>
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <filch/detail/sort_vector.hpp>
+#include <filch/detail/sort/vector.hpp>
 #include <filch/detail/unroll.hpp>
 #include <limits>
 

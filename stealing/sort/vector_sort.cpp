@@ -1,5 +1,5 @@
 #include <cstddef>
-#include <filch/detail/sort_vector.hpp>
+#include <filch/detail/sort/vector.hpp>
 
 #ifdef FILCH_HIGHWAY
 #include <hwy/contrib/sort/vqsort.h>

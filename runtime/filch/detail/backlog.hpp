@@ -8,15 +8,20 @@
 
 namespace filch::detail {
 
+/// Whether `task` stands for a future that `cancel` or a waiter has claimed.
+inline bool is_stale(const Task& task) noexcept {
+  const FutureState* job = TaskAccess::job(task);
+  return job != nullptr && job->is_claimed();
+}
+
 /// Collects stale tasks under a lock, so that they can be destroyed outside it.
 class StaleTasks {
  public:
   explicit StaleTasks(std::size_t most) { tasks_.reserve(most); }
 
-  /// Takes `task` if its future has been claimed and there is space.
+  /// Takes `task` if it is stale and there is space.
   bool take(Task& task) noexcept {
-    const FutureState* job = TaskAccess::job(task);
-    if (job == nullptr || !job->is_claimed() || tasks_.size() == tasks_.capacity()) return false;
+    if (!is_stale(task) || tasks_.size() == tasks_.capacity()) return false;
     tasks_.push_back(std::move(task));
     return true;
   }

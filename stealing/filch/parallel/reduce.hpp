@@ -74,8 +74,8 @@ T reduce_elements(std::uint64_t count, T identity, const Element& element, const
   const auto extend = [element, &op](T sum, std::uint64_t begin, std::uint64_t end) {
     return fold(std::move(sum), begin, end, element, op);
   };
-  return reduce < SmallValue<T> && !ExactSum < T,
-         Op >> (count, std::move(identity), extend, op, options, CallCost::none);
+  constexpr bool has_fixed_grouping = SmallValue<T> && !ExactSum<T, Op>;
+  return reduce<has_fixed_grouping>(count, std::move(identity), extend, op, options, CallCost::none);
 }
 
 template <class Body, class Block, class T>

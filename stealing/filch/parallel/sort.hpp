@@ -1,7 +1,7 @@
 #pragma once
 
-#include <filch/detail/sort_entry.hpp>
-#include <filch/detail/sort_quick.hpp>
+#include <filch/detail/sort/entry.hpp>
+#include <filch/detail/sort/quick.hpp>
 #include <filch/detail/usage.hpp>
 #include <filch/errors.hpp>
 #include <filch/parallel/options.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <concepts>
-#include <filch/detail/sort_entry.hpp>
-#include <filch/detail/sort_merge.hpp>
+#include <filch/detail/sort/entry.hpp>
+#include <filch/detail/sort/merge.hpp>
 #include <filch/detail/usage.hpp>
 #include <filch/errors.hpp>
 #include <filch/parallel/options.hpp>

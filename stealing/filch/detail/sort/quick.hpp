@@ -3,11 +3,11 @@
 
 #include <cstddef>
 
-#include <filch/detail/sort_buffer.hpp>
-#include <filch/detail/sort_driver.hpp>
-#include <filch/detail/sort_elements.hpp>
-#include <filch/detail/sort_partition.hpp>
-#include <filch/detail/sort_vector.hpp>
+#include <filch/detail/sort/buffer.hpp>
+#include <filch/detail/sort/driver.hpp>
+#include <filch/detail/sort/elements.hpp>
+#include <filch/detail/sort/partition.hpp>
+#include <filch/detail/sort/vector.hpp>
 #include <iterator>
 #include <type_traits>
 #include <utility>

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <filch/detail/sort_buffer.hpp>
-#include <filch/detail/sort_driver.hpp>
-#include <filch/detail/sort_elements.hpp>
+#include <filch/detail/sort/buffer.hpp>
+#include <filch/detail/sort/driver.hpp>
+#include <filch/detail/sort/elements.hpp>
 #include <filch/detail/unroll.hpp>
 #include <iterator>
 #include <memory>

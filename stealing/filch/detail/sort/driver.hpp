@@ -2,10 +2,10 @@
 // only the serial kernels behind these interfaces are templates.
 #pragma once
 
-#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <exception>
+#include <filch/detail/outcome.hpp>
 #include <filch/parallel/options.hpp>
 #include <stop_token>
 
@@ -29,10 +29,9 @@ class SortControl {
 
   /// Whether to give up. After a yes, finish() throws.
   bool halted() noexcept {
-    // Relaxed here and below: the joins order these flags before finish().
-    if (halted_.load(std::memory_order_relaxed)) return true;
+    if (outcome_.is_stopped()) return true;
     if (!stop_.stop_requested()) return false;
-    halted_.store(true, std::memory_order_relaxed);
+    outcome_.cancel();
     return true;
   }
 
@@ -47,10 +46,10 @@ class SortControl {
   }
 
   /// Halts, and keeps the exception being handled if it is the first.
-  void fail() noexcept;
+  void fail() noexcept { outcome_.fail(std::current_exception()); }
 
   /// Throws the first failure, else Cancelled if the sort was cut short.
-  void finish() const;
+  void finish() { outcome_.conclude(); }
 
   /// The most elements for one serial task: the caller's grain, else a share of `size` no less than `least`.
   [[nodiscard]] std::ptrdiff_t leaf_size(std::ptrdiff_t size, std::ptrdiff_t least) const;
@@ -58,9 +57,7 @@ class SortControl {
  private:
   const std::stop_token& stop_;
   std::ptrdiff_t grain_;
-  std::atomic<bool> halted_{false};
-  std::atomic<bool> failed_{false};
-  std::exception_ptr failure_;
+  Outcome outcome_;
 };
 
 /// What both sorts need of a range.

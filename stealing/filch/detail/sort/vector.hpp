@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <filch/detail/sort_elements.hpp>
+#include <filch/detail/sort/elements.hpp>
 #include <functional>
 #include <type_traits>
 

@@ -5,9 +5,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <filch/detail/sort_buffer.hpp>
-#include <filch/detail/sort_driver.hpp>
-#include <filch/detail/sort_elements.hpp>
+#include <filch/detail/sort/buffer.hpp>
+#include <filch/detail/sort/driver.hpp>
+#include <filch/detail/sort/elements.hpp>
 #include <functional>
 #include <iterator>
 #include <memory>

@@ -6,7 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <filch/detail/sort_driver.hpp>
+#include <filch/detail/sort/driver.hpp>
 #include <functional>
 #include <iterator>
 #include <memory>

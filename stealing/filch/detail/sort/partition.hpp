@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <filch/detail/sort_elements.hpp>
+#include <filch/detail/sort/elements.hpp>
 #include <filch/detail/unroll.hpp>
 #include <iterator>
 #include <type_traits>

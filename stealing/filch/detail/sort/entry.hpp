@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <filch/detail/sort_driver.hpp>
-#include <filch/detail/sort_elements.hpp>
-#include <filch/detail/sort_text.hpp>
+#include <filch/detail/sort/driver.hpp>
+#include <filch/detail/sort/elements.hpp>
+#include <filch/detail/sort/text.hpp>
 #include <filch/parallel/options.hpp>
 #include <ranges>
 
