@@ -195,7 +195,9 @@ ScheduledCore::Rest ScheduledCore::await_rest() noexcept {
     bool has_news = false;
     for (Spin spin(std::chrono::microseconds(20)); !has_news && spin.again();)
       has_news = clock_mover_.try_take();
-    if (!has_news) clock_mover_.park();
+    if (has_news) continue;
+    const BlockedRegion blocked;
+    clock_mover_.park();
   }
 }
 

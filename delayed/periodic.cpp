@@ -18,23 +18,18 @@ bool is_final_refusal(const std::exception_ptr& why) noexcept {
 
 }  // namespace
 
-/// One run, as a task of another executor. It takes the claim only when it starts, so that cancelling never
-/// waits for that executor's queue.
-class Periodic::Errand : public Refusable {
+/// One run, as a task of another executor. It takes the periodic task's claim only when it starts, so that
+/// cancelling never waits for that executor's queue.
+class Periodic::Errand final : public FutureState, public InBlock<Errand> {
  public:
-  using relocates_bitwise = void;
   explicit Errand(Periodic& task) noexcept : task_(&task) {}
-  Errand(Errand&&) noexcept = default;
-  ~Errand() { refuse(nullptr); }
-
-  void operator()(const std::stop_token& stop) {
-    if (const Ref<Periodic> task = std::move(task_)) task->run_elsewhere(stop);
-  }
-  void refuse(const std::exception_ptr& why) noexcept {
-    if (const Ref<Periodic> task = std::move(task_)) task->miss_run(why);
-  }
 
  private:
+  void invoke(const std::stop_token& stop) override { std::exchange(task_, {})->run_elsewhere(stop); }
+  void discard() noexcept override {
+    if (task_) std::exchange(task_, {})->miss_run(take_error());
+  }
+
   Ref<Periodic> task_;
 };
 
@@ -67,11 +62,32 @@ void Periodic::await_end() {
 }
 
 void Periodic::fire(Availability* worker) noexcept {
-  if (executor_) {
-    executor_.hand_over(Errand(*this));
-  } else {
-    run_here(worker);
+  if (!executor_) return run_here(worker);
+  try {
+    send_errand();
+  } catch (const std::bad_alloc&) {
+    miss_run(std::current_exception());
   }
+}
+
+// A waiter registers before it looks whether the errand is queued, and this posts after queueing it.
+void Periodic::send_errand() {
+  const Ref<FutureState> errand = make_ref<Errand>(*this);
+  Ref<FutureState> other = errand;
+  {
+    const Lock lock(mutex_);
+    std::swap(errand_, other);
+  }
+  executor_.hand_over(*errand);
+  const Lock lock(mutex_);
+  for (const Ref<Mailbox>& mailbox : waiters_) mailbox->post(*errand);
+}
+
+void Periodic::trace(Waiter& waiter) {
+  if (Context::in(static_cast<PoolCore*>(executor_.pool_.get())) == nullptr) return;
+  const Lock lock(mutex_);
+  waiters_.push_back(waiter.mailbox());
+  if (errand_) waiter.depends_on(*errand_);
 }
 
 std::exception_ptr Periodic::call_body(const std::stop_token& stop) noexcept {

@@ -24,7 +24,7 @@ struct Turn {
 };
 
 /// Sorts entries by their `turn`, in place. It deals them into piles by `due`, and compares only within
-/// small piles. Each level of recursion uses up eight bits of a deadline.
+/// small piles. Each level of recursion uses up to eight bits of a deadline.
 template <class Entry>
 void sort_by_turn(std::span<Entry> entries) noexcept {
   constexpr std::size_t small = 12;

@@ -55,7 +55,7 @@ Ref<FutureState> Link::on_ready(FutureState& source, bool ends_task) noexcept {
   }
   if (ends_task && executor.try_run_next(*next)) return next;
   next->share_home(source);
-  executor.hand_over(TaskAccess::of(*next));
+  executor.hand_over(*next);
   std::vector<Ref<Mailbox>> waiters;
   {
     const Lock lock(mutex_);

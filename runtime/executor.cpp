@@ -35,11 +35,9 @@ void ExecutorRef::hand_to_foreign(Task& task) const {
   }
 }
 
-std::exception_ptr ExecutorRef::hand_over(Task task) const noexcept {
-  std::exception_ptr error = offer(task);
-  if (error && detail::TaskAccess::is_awaited(task))
-    detail::TaskAccess::refuse(task, std::exchange(error, nullptr));
-  return error;
+void ExecutorRef::hand_over(detail::FutureState& job) const noexcept {
+  Task task = detail::TaskAccess::of(job);
+  if (std::exception_ptr error = offer(task)) detail::TaskAccess::refuse(task, std::exchange(error, nullptr));
 }
 
 std::exception_ptr ExecutorRef::offer(Task& task) const noexcept {

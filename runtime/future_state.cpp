@@ -1,6 +1,7 @@
 #include <filch/detail/future_state.hpp>
 
 #include <filch/detail/pool_core.hpp>
+#include <filch/detail/unwinding.hpp>
 #include <filch/detail/waiter.hpp>
 
 namespace filch::detail {
@@ -16,6 +17,7 @@ constinit Sealed sealed;
 constexpr std::chrono::microseconds spin_before_sleep{20};
 
 [[gnu::noinline]] void call_listener(Listener& listener, FutureState& source) noexcept {
+  const FreshStart fresh_start;
   Ref<FutureState> next = listener.on_ready(source, false);
   if (FutureState* state = next.get()) state->publish(std::move(next), nullptr);
 }
@@ -124,7 +126,7 @@ void FutureState::mark_refused(RejectReason reason) noexcept {
 void FutureState::on_task_destroyed() noexcept {
   const std::uint32_t word = word_.load();
   // A policy that throws has told the submitter, who gets no future.
-  const bool is_refused = (word & refusal) != 0 && (word & claimed) == 0 && std::uncaught_exceptions() == 0;
+  const bool is_refused = (word & refusal) != 0 && (word & claimed) == 0 && !is_unwinding();
   const auto reason = static_cast<RejectReason>((word & refusal) / one_refusal - 1);
   drop(is_refused ? home_.load()->rejection_error(reason) : nullptr);
 }
@@ -143,6 +145,7 @@ std::exception_ptr FutureState::run_body(const std::stop_token& pool_stop) noexc
 void FutureState::run_unpooled(const std::stop_token& stop) noexcept {
   if (!claim()) return;
   const Ref<FutureState> alive(this);
+  const FreshStart fresh_start;
   std::exception_ptr error = run_body(stop);
   set_error(std::exchange(error, nullptr), stop.stop_requested());
   publish();

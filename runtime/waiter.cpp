@@ -1,6 +1,7 @@
 #include <filch/detail/waiter.hpp>
 
 #include <filch/detail/pool_core.hpp>
+#include <filch/detail/unwinding.hpp>
 
 namespace filch::detail {
 
@@ -94,6 +95,7 @@ void Waiter::try_to_run(FutureState& state) {
   if (context->pool().traits_.serial)
     context->pool().refuse_use("it is serial, and its task waits for a later one");
   const Probe::Detour detour;
+  const FreshStart fresh_start;
   if (const std::optional<Deadline> turn = context->pool().turn_of(state, *this)) {
     if (&state == &target_) {
       target_turn_ = *turn;

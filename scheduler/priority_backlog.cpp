@@ -10,24 +10,24 @@ namespace {
 class Level {
  public:
   [[nodiscard]] bool empty() const noexcept { return tasks_.empty(); }
+  [[nodiscard]] std::size_t room() const noexcept { return tasks_.capacity(); }
   void add(const TaskBytes& task) { tasks_.push_back(task); }
 
-  void take(Task& task) noexcept {
+  void take(Task& task, std::size_t kept) noexcept {
     TaskAccess::revive(tasks_[taken_++], task);
-    if (2 * taken_ >= tasks_.size()) close_up();
+    if (2 * taken_ >= tasks_.size()) close_up(kept);
   }
 
   void sweep(StaleTasks& stale) noexcept {
-    close_up();
+    close_up(room());
     std::erase_if(tasks_, [&](const TaskBytes& task) { return stale.take(task); });
-    close_up();
+    close_up(0);
   }
 
  private:
-  void close_up() noexcept {
-    constexpr std::size_t always_kept = 16;
+  void close_up(std::size_t kept) noexcept {
     tasks_.erase(tasks_.begin(), tasks_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
-    if (tasks_.capacity() <= always_kept + 8 * tasks_.size()) return;
+    if (room() <= kept + 8 * tasks_.size()) return;
     try {
       tasks_.shrink_to_fit();
     } catch (const std::bad_alloc&) {
@@ -38,7 +38,7 @@ class Level {
   std::size_t taken_ = 0;
 };
 
-/// A Level for each priority in use. Some are kept, so that a steady load allocates nothing.
+/// A Level for each priority in use. Some empty ones are kept as spares.
 class Levels {
  public:
   Levels() { spares_.reserve(most_spares); }
@@ -52,7 +52,9 @@ class Levels {
       level.add(task);
       levels_.emplace_hint(found, priority, std::move(level));
     } else {
+      const std::size_t room = spares_.back().mapped().room();
       spares_.back().mapped().add(task);
+      spare_room_ -= room;
       spares_.back().key() = priority;
       levels_.insert(found, std::move(spares_.back()));
       spares_.pop_back();
@@ -63,10 +65,14 @@ class Levels {
   bool take(Task& task, bool highest) noexcept {
     if (levels_.empty()) return false;
     const auto found = highest ? std::prev(levels_.end()) : levels_.begin();
-    found->second.take(task);
+    found->second.take(task, levels_.size() <= roomy_levels ? ample_room : 16);
     if (found->second.empty()) {
       Map::node_type unused = levels_.extract(found);
-      if (spares_.size() < most_spares) spares_.push_back(std::move(unused));
+      const std::size_t room = spare_room_ + unused.mapped().room();
+      if (spares_.size() < most_spares && room <= roomy_levels * ample_room) {
+        spares_.push_back(std::move(unused));
+        spare_room_ = room;
+      }
     }
     return true;
   }
@@ -79,9 +85,12 @@ class Levels {
  private:
   using Map = std::map<int, Level>;
   static constexpr std::size_t most_spares = 256;
+  /// A few levels keep room for many tasks, so that a steady load allocates nothing.
+  static constexpr std::size_t roomy_levels = 4, ample_room = 2048;
 
   Map levels_;
   std::vector<Map::node_type> spares_;
+  std::size_t spare_room_ = 0;
 };
 
 /// Producers only append to an inbox. Consumers sort it in before each choice, so the levels stay in their
@@ -125,7 +134,7 @@ class PriorityBacklog final : public Backlog {
     return static_cast<bool>(task);
   }
 
-  // Without memory the arrivals wait, while those that are sorted in run and leave their nodes.
+  // Without memory the arrivals wait, while those that are sorted in run and make room.
   void sort_in() noexcept FILCH_REQUIRES(mutex_) try {
     for (std::int64_t left = inbox_.size(); has_unsorted_ || (left-- > 0 && inbox_.pop(last_));) {
       has_unsorted_ = true;

@@ -1,5 +1,6 @@
 // What becomes of a task that the pool has refused.
 #include <algorithm>
+#include <filch/detail/unwinding.hpp>
 
 #include "thread_pool_core.hpp"
 
@@ -29,6 +30,7 @@ void ThreadPoolCore::refuse(Task& task, RejectReason reason, ExecutorFront* hand
   const bool is_live = leave(task, Counter::rejected);
   settle();
   if (!is_live) return;
+  const FreshStart fresh_start;
   if (policy.kind() == Kind::discard) {
     TaskAccess::refuse(task, rejection_error(*refusal));
   } else if (policy.kind() == Kind::caller_runs && *refusal != RejectReason::shut_down) {

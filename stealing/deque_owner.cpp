@@ -23,6 +23,10 @@ void Deque::edit_shared(Step step) noexcept {
     const bool is_descending = step();
     trim();
     move_top(split_);
+    // Whatever is pushed from here on descends from the errands in progress.
+    for (Errand* errand = errands_; errand != nullptr && errand->base > Segment::position(split_);
+         errand = errand->outer)
+      errand->base = Segment::position(split_);
     may_hide_ = open_ > reserve_ && pins_ == 0 && has_heavy_barrier();
     if (may_hide_) {
       if (is_descending) retract();
@@ -166,6 +170,16 @@ void Deque::begin(Errand& errand) noexcept {
   const bool has_no_strangers = errand.is_outermost && open_joined_ == 0 && top() == split_;
   errand.base = has_no_strangers ? 0 : Segment::position(top());
   errand.outer = std::exchange(errands_, &errand);
+}
+
+void Deque::begin_part(Errand& part) noexcept {
+  const Lock lock(mutex_);
+  if (errands_ != nullptr) {
+    part.lineage = errands_->lineage;
+    part.frames = errands_->frames;
+  }
+  part.base = Segment::position(top());
+  part.outer = std::exchange(errands_, &part);
 }
 
 void Deque::end(Errand& errand) noexcept {

@@ -49,7 +49,7 @@ struct Errand {
   std::array<const void*, 12> lineage{};
   /// The thread was idle before, so it may work its way down the whole deque.
   bool is_outermost = false;
-  /// The deque's position when it began.
+  /// The deque's position when it began, or the lowest since.
   std::uint64_t base = 0;
   os::AddressRange frames = {};
   /// Empty until it is known, which for a cell under no errand is up to the thief.

@@ -100,14 +100,16 @@ void ForkJoinCore::take_queued(std::vector<Task>& tasks) {
 
 // Recursion by submit() and get() would otherwise leave every task that it ever ran in the deque.
 void ForkJoinCore::on_withdrawn(FutureState& job) noexcept {
+  bool is_found = false;
   if (Worker* worker = current_worker; worker != nullptr && &worker->pool() == this) {
     const auto holds_stale = [](Cell& cell) { return is_stale(cell.as<Task>()); };
     while (const Haul haul = worker->claim_newest_if(submitted_, holds_stale)) {
       const Task stale = haul.cells->take<Task>();
       worker->release(haul);
+      is_found = is_found || TaskAccess::job(stale) == &job;
     }
   }
-  if (job.was_cancelled()) inbox_.note_cancelled();
+  if (!is_found) inbox_.note_stale();
 }
 
 void ForkJoinCore::on_close() noexcept {

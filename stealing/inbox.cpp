@@ -30,9 +30,9 @@ bool Inbox::try_push(Task& task) {
   return true;
 }
 
-void Inbox::note_cancelled() noexcept {
+void Inbox::note_stale() noexcept {
   const std::int64_t most = tasks_->size();
-  if (most == 0 || 2 * (cancelled_.fetch_add(1) + 1) <= most || cancelled_.exchange(0) == 0) return;
+  if (most == 0 || 2 * (stale_.fetch_add(1) + 1) <= most || stale_.exchange(0) == 0) return;
   try {
     StaleTasks stale(static_cast<std::size_t>(most));
     tasks_->sweep(stale);

@@ -19,14 +19,14 @@ class Inbox {
   /// It can be wrongly true only while a `try_push` has yet to return.
   [[nodiscard]] bool is_empty() const noexcept { return tasks_->is_empty(); }
 
-  /// A task that may be in here was cancelled. Once half of the tasks may be so, the stale ones go.
-  void note_cancelled() noexcept;
+  /// A task that may be in here has gone stale. Once half of the tasks may be so, the stale ones go.
+  void note_stale() noexcept;
 
  private:
   const std::int64_t capacity_;
   const std::unique_ptr<Backlog> tasks_ = make_unordered_backlog();
   Atomic<bool> is_nearly_full_{false};
-  alignas(64) Atomic<std::int64_t> cancelled_{0};  // Since the last sweep.
+  alignas(64) Atomic<std::int64_t> stale_{0};  // Since the last sweep.
 };
 
 }  // namespace filch::detail

@@ -21,8 +21,8 @@ std::uint64_t rough_nanoseconds() noexcept {
 
 /// Long enough to hide the cost of a claim, and short enough to balance.
 constexpr std::uint64_t chunk_nanoseconds = 3000;
-/// However cheap a loop's first elements are, no chunk is more than this part of it, or twice that once
-/// the first quarter has been cheap and nobody has come to help.
+/// However cheap a loop's first elements are, no chunk is more than about this part of it, or twice that
+/// once the first quarter has been cheap and nobody has come to help.
 constexpr std::uint32_t least_chunks = 8;
 constexpr std::uint32_t fastest_growth = 16;
 /// Larger chunks end on a multiple of this, so that vectorised bodies have no remainder.

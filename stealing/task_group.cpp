@@ -20,7 +20,10 @@ void TaskGroup::check_accepts_guests() const { pool_->check_accepts_caller(); }
 
 void TaskGroup::close() {
   const auto held = detail::Ref<ForkJoinCore>::adopt(holds_pool_ ? pool_ : nullptr);
-  if (scope_.pending() != 0) detail::await_scope(scope_, *pool_);
+  if (scope_.pending() != 0) {
+    const detail::FreshStart fresh_start;
+    detail::await_scope(scope_, *pool_);
+  }
   if (std::exception_ptr error = scope_.outcome().take_failure())
     detail::throw_unless_unwinding(*pool_, std::move(error));
 }

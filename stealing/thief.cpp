@@ -15,6 +15,9 @@ constexpr int most_backoff = 8;
 /// How long an owner has to answer the trap before its deque is forced open.
 constexpr std::chrono::nanoseconds owner_grace = 10us;
 
+/// A waiter is refused again and again by a deque of strangers' tasks, and each try takes the deque's lock.
+constexpr std::chrono::nanoseconds least_retry_delay = 500ns;
+
 constexpr std::size_t most_per_steal = 32;
 
 }  // namespace
@@ -90,6 +93,7 @@ bool Thief::try_steal(std::chrono::nanoseconds elapsed) noexcept {
   worker_.pacer_.record_claim(*stolen_at_ - start);
   worker_.trusted_victim_ = has_haul ? &victim : nullptr;
   worker_.trusted_offer_ = offer;
+  if (!has_haul) ripe_at_ = elapsed + std::max(delay(), least_retry_delay);
   return has_haul;
 }
 

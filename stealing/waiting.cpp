@@ -150,7 +150,7 @@ void abandon_cell(Cell& cell) noexcept { Joining(*current_worker, cell).abandon(
 void throw_joined_twice() { throw std::logic_error("filch: this fork was joined or moved from already"); }
 
 void throw_unless_unwinding(ForkJoinCore& pool, std::exception_ptr error) {
-  if (std::uncaught_exceptions() == 0) std::rethrow_exception(std::move(error));
+  if (!is_unwinding()) std::rethrow_exception(std::move(error));
   pool.runner().report(error);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <filch/detail/unwinding.hpp>
 
 #include "completion.hpp"
 #include "errand.hpp"
@@ -115,6 +116,7 @@ void Worker::run(Haul haul, Worker& victim, Errand& errand, std::size_t budget) 
   const FloatMode outer_mode = std::exchange(float_mode_, *errand.float_mode);
   const FloatMode actual_mode = FloatMode::current();
   if (float_mode_ != actual_mode) float_mode_.apply();
+  const FreshStart fresh_start;
   errand.frames = os::stack_below(__builtin_frame_address(0));
   ++errand_depth_;
 

@@ -82,6 +82,7 @@ suites = {
     'contract/timer_shutdown_test.cpp',
     'contract/timer_test.cpp',
     'internals/timer_heap_test.cpp',
+    'internals/wall_alarm_test.cpp',
   ),
 }
 foreach name, sources : suites

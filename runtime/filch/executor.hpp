@@ -9,6 +9,7 @@ namespace filch {
 namespace detail {
 class ExecutorFront;
 class Link;
+class Periodic;
 class PoolCore;
 }  // namespace detail
 
@@ -35,11 +36,8 @@ class ExecutorRef {
   /// The executor's own `execute`.
   void execute(Task task) const;
 
-  /// Passes `task` on without throwing; a filch pool neither blocks nor runs it here. If the executor
-  /// refuses, the task's future gets the exception; for a task without one, the exception is returned.
-  std::exception_ptr hand_over(Task task) const noexcept;
-
-  /// The same, but a refused task stays with the caller, who gets the exception.
+  /// Passes `task` on without throwing; a filch pool neither blocks nor runs it here. A task that is refused
+  /// stays with the caller, who gets the exception.
   [[nodiscard]] std::exception_ptr offer(Task& task) const noexcept;
 
   /// Throws std::invalid_argument if it refers to nothing.
@@ -47,6 +45,10 @@ class ExecutorRef {
 
  private:
   friend class detail::Link;
+  friend class detail::Periodic;
+
+  /// As `offer`, but `job` ends with the refusal.
+  void hand_over(detail::FutureState& job) const noexcept;
 
   /// As PoolCore::try_run_next, if this refers to the pool that the calling worker belongs to.
   [[nodiscard]] bool try_run_next(detail::FutureState& job) const noexcept;

@@ -2,6 +2,7 @@
 
 #include <coroutine>
 #include <exception>
+#include <filch/detail/unwinding.hpp>
 #include <filch/errors.hpp>
 #include <filch/executor.hpp>
 #include <utility>
@@ -38,7 +39,11 @@ class ResumeOn {
     using relocates_bitwise = void;
     explicit Resumer(ResumeOn& awaiter) noexcept : awaiter_(&awaiter) {}
     Resumer(Resumer&& other) noexcept : awaiter_(std::exchange(other.awaiter_, nullptr)) {}
-    ~Resumer() { resume(false); }
+    ~Resumer() {
+      if (awaiter_ == nullptr) return;
+      const FreshStart fresh_start;
+      resume(false);
+    }
 
     void operator()() { resume(true); }
     void refuse(const std::exception_ptr& why) noexcept {

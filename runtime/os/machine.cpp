@@ -15,6 +15,10 @@ static_assert(sizeof(femode_t) <= sizeof(std::uint64_t));
 FloatMode FloatMode::current() noexcept {
   FloatMode mode;
   fegetmode(reinterpret_cast<femode_t*>(&mode.bits_));
+#ifdef __x86_64__
+  // MXCSR, in the upper half, also records which exceptions have happened.
+  mode.bits_ &= ~(std::uint64_t{0x3F} << 32U);
+#endif
   return mode;
 }
 

@@ -22,6 +22,7 @@ template <class Result>
 [[gnu::noinline]] void join_at_scope_exit(Cell* cell) {
   ForkJoinCore& pool = static_cast<Worker&>(Deque::of(*cell)).pool();
   try {
+    const FreshStart fresh_start;
     join_slowly<Result>(cell);
   } catch (...) {
     throw_unless_unwinding(pool, std::current_exception());

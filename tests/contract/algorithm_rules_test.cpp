@@ -1,4 +1,5 @@
 // What holds for every algorithm: failures, stop tokens, nesting and running out of memory.
+#include <cfenv>
 #include <list>
 #include <map>
 #include <optional>
@@ -98,6 +99,34 @@ TEST_CASE("an algorithm rethrows once every started call has exited, and skips t
     CHECK(test::message_of([&] { algorithm(2000, visit, {}); }) == "broken");
     CHECK(inside == 0);
     if (is_alone()) CHECK(calls == 1);
+  });
+}
+
+TEST_CASE("an algorithm's stolen work uses a rounding mode that was set inside the pool") {
+  on_each_algorithm([](auto algorithm) {
+    for (const int rounding : {FE_UPWARD, FE_TONEAREST}) {
+      std::fesetround(rounding);
+      std::atomic<int> calls{0};
+      std::atomic<int> wrong{0};
+      const auto visit = [&](std::size_t) {
+        if (calls++ == 0) test::spin_until([&] { return is_alone() || calls > 1; });
+        if (std::fegetround() != rounding) ++wrong;
+      };
+      algorithm(2000, visit, {});
+      CHECK(wrong == 0);
+    }
+  });
+}
+
+TEST_CASE("an algorithm that is given a group's token is cut short when the group is cancelled") {
+  on_each_algorithm([](auto algorithm) {
+    filch::TaskGroup group;
+    std::string thrown;
+    group.run([&](Stop stop) {
+      thrown = test::message_of([&] { algorithm(2000, [&](std::size_t) { group.cancel(); }, stop); });
+    });
+    CHECK_THROWS_AS(group.wait(), filch::Cancelled);
+    CHECK(thrown == "filch: cancelled");
   });
 }
 

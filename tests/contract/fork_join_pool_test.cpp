@@ -3,6 +3,9 @@
 #include <atomic>
 #include <filch/fork_join_pool.hpp>
 #include <filch/parallel/for.hpp>
+#include <filch/scheduled_thread_pool_executor.hpp>
+#include <filch/thread_pool_executor.hpp>
+#include <future>
 #include <latch>
 #include <numeric>
 
@@ -113,6 +116,24 @@ TEST_CASE("a thread that waits for a future gives up its place, and resumes with
   pool.wait_idle();
 }
 
+TEST_CASE("a thread gives up its place in each of filch's other waits") {
+  filch::ThreadPoolExecutor other{
+      {.core_threads = 1, .queue = filch::WorkQueue::handoff(), .rejection = filch::Rejection::block()}};
+  filch::ManualClock clock;
+  filch::ScheduledThreadPoolExecutor timers{{.clock = &clock}};
+  using Work = std::function<void()>;
+  const std::array<std::function<void(const Work&)>, 4> waits{
+      [&](const Work& work) { static_cast<void>(other.submit(work).wait_for(1h)); },
+      [&](const Work& work) { other.execute(work), other.wait_idle(); },
+      [&](const Work& work) { other.execute(work), other.submit([] {}).get(); },
+      [&](const Work& work) { timers.schedule(1s, work), clock.advance(1s); }};
+  ForkJoinPool pool{{.parallelism = 1}};
+  std::size_t covered = 0;
+  for (const auto& wait : waits)
+    pool.submit([&] { wait([&] { pool.submit([&] { ++covered; }).get(); }); }).get();
+  CHECK(covered == waits.size());
+}
+
 TEST_CASE("an idle pool, and a thread that waits for a long fork, make no wake-ups") {
   ForkJoinPool pool{{.parallelism = 4}};
   const auto check_quiet = [] {
@@ -163,6 +184,17 @@ TEST_CASE("outside submissions past max_queued are rejected") {
   release.count_down();
   pool.wait_idle();
   CHECK_NOTHROW(pool.execute([] {}));
+}
+
+TEST_CASE("an outside submission that ran out of turn holds no place against a live one") {
+  ForkJoinPool pool{{.parallelism = 1, .max_spare_threads = 0, .max_queued = 8}};
+  const auto run_many = [&] {
+    int sum = 0;
+    for (int i = 0; i < 50; ++i)
+      sum += std::async(std::launch::async, [&] { return pool.submit([] { return 1; }); }).get().get();
+    return sum;
+  };
+  CHECK(pool.submit(run_many).get() == 50);
 }
 
 TEST_CASE("a join needs no thread, and a submission that can get none is rejected") {

@@ -259,3 +259,51 @@ TEST_CASE("the only thread, waiting for a periodic task to end, makes its runs")
   };
   CHECK(timers.submit(wait_for_three).get() == 3);
 }
+
+TEST_CASE("the only thread of a periodic task's executor, waiting for the task to end, makes its runs") {
+  test::ErrorLog errors;
+  filch::ThreadPoolExecutor pool{filch::presets::fixed(1)};
+  filch::ScheduledThreadPoolExecutor timers{{.on_error = errors.handler()}};
+  for (const bool is_queued_first : {false, true}) {
+    const auto wait_for_three = [&] {
+      const auto body = [runs = 0]() mutable {
+        if (++runs == 3) throw std::runtime_error("enough");
+      };
+      const auto task =
+          timers.schedule_at_fixed_rate(1ms, 100us, body, {.stop_on_error = true, .executor = pool});
+      if (is_queued_first) test::spin_until([&] { return pool.stats().queued == 1; });
+      task.wait();
+      return task.runs();
+    };
+    CHECK(pool.submit(wait_for_three).get() == 3);
+  }
+}
+
+TEST_CASE("on a periodic task's serial executor, waiting for the task throws") {
+  filch::ThreadPoolExecutor pool{filch::presets::single()};
+  filch::ScheduledThreadPoolExecutor timers;
+  auto waiter = pool.submit([&] { timers.schedule_at_fixed_rate(0s, 1h, [] {}, {.executor = pool}).wait(); });
+  CHECK_THROWS_AS(waiter.get(), std::logic_error);
+}
+
+TEST_CASE("an executor that is destroyed ends the task") {
+  test::ManualTimers t;
+  auto pool = std::make_unique<filch::ThreadPoolExecutor>(filch::ThreadPoolOptions{.name = "p"});
+  const auto task = t.timers.schedule_at_fixed_rate(1s, 1s, [] {}, {.executor = *pool});
+  t.clock.advance(1s);
+  pool.reset();
+  t.clock.advance(5s);
+  CHECK(task.done());
+  CHECK(task.runs() == 1);
+  CHECK(t.errors.messages() == Messages{"filch: task rejected: pool 'p' is shut down"});
+}
+
+TEST_CASE("among equal deadlines, every run of a periodic task keeps the place of its submission") {
+  test::ManualTimers t;
+  std::string order;
+  const auto task = t.timers.schedule_at_fixed_rate(1s, 1s, [&] { order += 'p'; });
+  t.timers.schedule(1s, [&] { order += 'a'; });
+  t.timers.schedule(2s, [&] { order += 'b'; });
+  t.clock.advance(2s);
+  CHECK(order == "papb");
+}

@@ -81,6 +81,33 @@ TEST_CASE("a floating-point reduction has the same bits for every thread count")
   }
 }
 
+TEST_CASE("a reduction of small structs, or over tiles, has the same bits for every thread count") {
+  struct Sum {
+    double value;
+  };
+  const std::vector<double> values = test::rough_doubles(40'000);
+  std::set<double> of_structs;
+  std::set<double> over_tiles;
+  test::on_each_pool([&] {
+    test::StealForcer forcer;
+    const auto map = [&](std::size_t i) { return forcer.visit(i), Sum{values[i]}; };
+    const auto add = [](Sum a, Sum b) { return Sum{a.value + b.value}; };
+    of_structs.insert(filch::parallel_reduce(0, values.size(), Sum{}, map, add).value);
+    test::StealForcer tile_forcer;
+    const auto body = [&](filch::Blocked2D<std::size_t> tile, double sum) {
+      tile_forcer.visit(tile.rows().begin() + tile.cols().begin());
+      for (const std::size_t row : tile.rows().indices()) {
+        for (const std::size_t col : tile.cols().indices()) sum += values[row * 200 + col];
+      }
+      return sum;
+    };
+    over_tiles.insert(
+        filch::parallel_reduce(filch::Blocked2D<std::size_t>{{0, 200}, {0, 200}}, 0.0, body, std::plus{}));
+  });
+  CHECK(of_structs.size() == 1);
+  CHECK(over_tiles.size() == 1);
+}
+
 TEST_CASE("with a grain, a reduction of any type is grouped the same for every thread count") {
   std::set<std::string> groupings;
   test::on_each_pool([&] {
@@ -132,6 +159,25 @@ TEST_CASE("a reduction's stolen work uses the caller's rounding mode") {
   const auto rounds_up = [&](std::size_t i) { return forcer.visit(i), std::fegetround() == FE_UPWARD; };
   CHECK(pool.invoke([&] { return filch::parallel_reduce(0U, 1000U, true, rounds_up, std::logical_and{}); }));
   std::fesetround(FE_TONEAREST);
+}
+
+TEST_CASE("a rounding mode reaches a reduction in a graph, in the cells that stolen tasks have left") {
+  filch::ForkJoinPool pool{{.parallelism = 2}};
+  pool.invoke([] {
+    filch::TaskGroup earlier;
+    std::atomic<int> ran{0};
+    for (int i = 0; i < 8; ++i) earlier.run([&] { ++ran; });
+    test::spin_until([&] { return ran == 8; });
+    std::fesetround(FE_UPWARD);
+    filch::TaskGraph graph;
+    graph.add([&] {
+      test::StealForcer forcer;
+      const auto rounds_up = [&](std::size_t i) { return forcer.visit(i), std::fegetround() == FE_UPWARD; };
+      CHECK(filch::parallel_reduce(0U, 1000U, true, rounds_up, std::logical_and{}));
+    });
+    graph.run();
+    std::fesetround(FE_TONEAREST);
+  });
 }
 
 TEST_CASE("a reduction takes bounds at the limits of their type, and reversed ones") {

@@ -79,6 +79,40 @@ TEST_CASE("a floating-point scan has the same bits for every thread count and ou
   CHECK(exclusive.size() == 1);
 }
 
+TEST_CASE("a short scan has the same bits whether it is shared or over at once") {
+  for (const std::size_t length : {1000U, 5000U}) {
+    const std::vector<double> values = test::rough_doubles(length);
+    std::set<std::vector<double>> results;
+    test::on_each_pool([&] {
+      test::StealForcer forcer;
+      std::vector<double> sums(length);
+      filch::parallel_inclusive_scan(values, sums.begin(), std::plus{});
+      results.insert(sums);
+      // A slow start has it shared, and a pause half-way lets another thread in.
+      std::atomic<std::size_t> calls{0};
+      const auto slow_plus = [&](double left, double right) {
+        const std::size_t call = calls++;
+        if (call == 0) std::this_thread::sleep_for(std::chrono::microseconds(20));
+        return forcer.visit(call == length ? 0 : 1), left + right;
+      };
+      filch::parallel_inclusive_scan(values, sums.begin(), slow_plus);
+      results.insert(sums);
+    });
+    CHECK(results.size() == 1);
+  }
+}
+
+TEST_CASE("a scan of integers obeys its stop token") {
+  std::stop_source stop;
+  stop.request_stop();
+  for (const std::size_t length : {100U, 100'000U}) {
+    std::vector<long> values(length, 1);
+    CHECK_THROWS_AS(
+        filch::parallel_inclusive_scan(values, values.begin(), std::plus{}, {.stop = stop.get_token()}),
+        filch::Cancelled);
+  }
+}
+
 TEST_CASE("the running sums of numbers that are not negative never fall") {
   std::vector<double> values = test::rough_doubles(50'003);
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = i % 64 == 0 ? 0 : std::abs(values[i]);

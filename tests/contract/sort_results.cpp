@@ -97,6 +97,24 @@ TEST_CASE("numbers of each width and sign sort in both directions, extremes incl
   check_numbers<double>(std::less<>{});
 }
 
+TEST_CASE("signed integers sort on every pattern and pool") {
+  const auto check = []<class T>(T scale) {
+    for (const Pattern pattern : patterns()) {
+      CAPTURE(pattern);
+      std::vector<T> numbers;
+      for (const Item& item : make_items(pattern, 3001)) numbers.push_back((item.first - 2) * scale);
+      std::vector<T> expected = numbers;
+      std::sort(expected.begin(), expected.end());
+      filch::parallel_sort(numbers, std::less<>{}, {.grain = 300});
+      CHECK(numbers == expected);
+    }
+  };
+  on_each_pool([&] {
+    check(std::int32_t{1} << 16);
+    check(-(std::int64_t{1} << 40));
+  });
+}
+
 TEST_CASE("NaN keys leave a permutation, bit for bit") {
   const auto bits_of = [](const std::vector<double>& numbers) {
     std::vector<std::uint64_t> bits;

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <filch/fork_join_pool.hpp>
+#include <functional>
 #include <latch>
 #include <memory>
 
@@ -148,6 +149,41 @@ TEST_CASE("a group may outlive its pool, which runs its tasks first") {
   pool.reset();
   CHECK(leaves == 1024);
   CHECK_THROWS_AS(group.run([] {}), filch::RejectedExecution);
+}
+
+TEST_CASE("a task that runs while its waiter unwinds still rethrows at the end of its own scopes") {
+  test::ErrorLog errors;
+  ForkJoinPool pool{{.parallelism = 1, .max_spare_threads = 0, .on_error = errors.handler()}};
+  std::vector<std::string> thrown;
+  const auto fail = [] { throw std::runtime_error("inner"); };
+  const auto task = [&] {
+    thrown.push_back(test::message_of([&] { TaskGroup().run(fail); }));
+    thrown.push_back(test::message_of([&] { const auto fork = filch::fork(fail); }));
+  };
+  const auto unwind = [] { throw std::runtime_error("outer"); };
+  std::vector<std::function<void()>> waiters;
+  waiters.emplace_back([&] {
+    TaskGroup group;
+    group.run(task);
+    unwind();
+  });
+  waiters.emplace_back([&] {
+    const auto fork = filch::fork(task);
+    unwind();
+  });
+  waiters.emplace_back([&] {
+    const std::shared_ptr<void> waits(nullptr, [&](void*) { pool.submit(task).get(); });
+    unwind();
+  });
+  waiters.emplace_back([&] {
+    filch::Promise<void> promise;
+    promise.get_future().then(task);
+    const std::shared_ptr<void> sets(nullptr, [&](void*) { promise.set_value(); });
+    unwind();
+  });
+  for (const auto& waiter : waiters) CHECK(test::message_of([&] { pool.submit(waiter).get(); }) == "outer");
+  CHECK(thrown == std::vector<std::string>(8, "inner"));
+  CHECK(errors.messages().empty());
 }
 
 }  // namespace task_group_test

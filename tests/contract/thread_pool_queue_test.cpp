@@ -15,10 +15,11 @@ using namespace test;
 #endif
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__) || __has_feature(thread_sanitizer) || \
     __has_feature(address_sanitizer)
-constexpr int flood = 300'000;
+constexpr bool is_sanitized = true;
 #else
-constexpr int flood = 10'000'000;
+constexpr bool is_sanitized = false;
 #endif
+constexpr int flood = is_sanitized ? 300'000 : 10'000'000;
 
 /// What running 0 to `count` - 1 through `queue` gives, if they all wait together.
 std::vector<int> order_through(const WorkQueue& queue, int count) {
@@ -132,7 +133,7 @@ TEST_CASE("a task's move constructor and destructor may use the pool") {
   });
 }
 
-TEST_CASE("in the steady state, execute of 40 bytes allocates nothing and submit allocates once") {
+TEST_CASE("in the steady state, execute of 40 bytes and submit allocate nothing") {
   for (const WorkQueue& queue :
        {WorkQueue::bounded(1000), WorkQueue::priority(1000), WorkQueue::unordered(1000)}) {
     ThreadPoolExecutor pool{{.core_threads = 1, .queue = queue}};
@@ -143,9 +144,15 @@ TEST_CASE("in the steady state, execute of 40 bytes allocates nothing and submit
         pool.execute([shared, bytes = std::array<char, 24>()] { static_cast<void>(bytes); });
       }
     };
+    const auto submit = [&] { return pool.submit([] { return 1; }); };
     {
       const Stall stall(pool);
       load(500);
+    }
+    pool.wait_idle();
+    {
+      const Stall stall(pool);
+      for (int i = 0; i < 1000; ++i) submit();
     }
     pool.wait_idle();
     const std::int64_t before = allocations();
@@ -153,9 +160,9 @@ TEST_CASE("in the steady state, execute of 40 bytes allocates nothing and submit
       load(200);
       pool.wait_idle();
     }
-    CHECK(allocations() - before == 0);
-    for (int i = 0; i < 1000; ++i) pool.submit([i] { return i; }).get();
-    CHECK(allocations() - before == 1000);
+    for (int i = 0; i < 1000; ++i) submit().get();
+    // Under a sanitizer no block is recycled, so a future or a capture with a destructor costs one.
+    CHECK(allocations() - before == (is_sanitized ? 50 * 200 + 1000 : 0));
   }
 }
 

@@ -188,6 +188,17 @@ TEST_CASE("a custom policy gets the task, the reason and the pool") {
   CHECK(full.order == "abc");
 }
 
+TEST_CASE("a task that a custom policy drops gives RejectedExecution, even if its submitter is unwinding") {
+  FullPool full(Rejection::custom([](Task, RejectReason, ThreadPoolExecutor&) {}));
+  Future<void> dropped;
+  const auto unwind = [&] {
+    const std::shared_ptr<void> submits(nullptr, [&](void*) { dropped = full.add('c'); });
+    throw std::runtime_error("unwinding");
+  };
+  CHECK_THROWS_WITH(unwind(), "unwinding");
+  CHECK(refusal_of([&] { dropped.get(); }) == RejectReason::saturated);
+}
+
 TEST_CASE("a custom policy that is reached through an ExecutorRef may outlast the pool's handle") {
   std::optional<ThreadPoolExecutor> pool;
   std::optional<RunState> seen;

@@ -1,6 +1,8 @@
 // Bad arguments, limits, failures of the machine, memory and wake-ups.
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 
 #include "support/allocations.hpp"
 #include "support/timers.hpp"
@@ -17,6 +19,8 @@ TEST_CASE("bad timer arguments are refused by name, and leave the other timers a
   CHECK_THROWS_WITH(other.reschedule(nan), "filch: delay = NaN: must be a number");
   CHECK_THROWS_WITH(t.timers.schedule_at_fixed_rate(0s, 0s, nothing).detach(),
                     "filch: period = 0ns: must be more than zero");
+  CHECK_THROWS_WITH(t.timers.schedule_at_fixed_rate(0s, nan, nothing).detach(),
+                    "filch: period = NaN: must be a number");
   CHECK_THROWS_WITH(t.timers.schedule_with_fixed_delay(0s, -1ns, nothing).detach(),
                     "filch: delay = -1ns: must be more than zero");
   CHECK_THROWS_WITH(t.timers.schedule_at_fixed_rate(0s, 1s, nothing, {.jitter = -1ns}).detach(),
@@ -176,20 +180,32 @@ TEST_CASE("scheduling, rescheduling and cancelling without end keeps memory flat
 }
 
 TEST_CASE("with its timers an hour away, a pool makes no wake-ups") {
-  for (const bool uses_wall : {false, true}) {
-    filch::ScheduledThreadPoolExecutor timers{{.core_threads = 2}};
-    timers.schedule(1h, [] {});
-    if (uses_wall) timers.schedule_at(std::chrono::system_clock::now() + 30min, [] {});
-    timers.schedule(1ms, [] {}).get();
-    // The workers are asleep once the only sleep in a window is this thread's own. One that polls never is.
-    test::spin_until([] {
-      const long before = test::sleeps();
-      const std::clock_t cpu_before = std::clock();
-      std::this_thread::sleep_for(50ms);
-      return test::sleeps() - before <= 1 && std::clock() - cpu_before < CLOCKS_PER_SEC / 200;
-    });
-    CHECK(timers.stats().completed == 1);
+  filch::ScheduledThreadPoolExecutor steady{{.name = "asleep", .core_threads = 2}};
+  filch::ScheduledThreadPoolExecutor wall{{.name = "asleep", .core_threads = 2}};
+  wall.schedule_at(std::chrono::system_clock::now() + 30min, [] {});
+  for (auto* timers : {&steady, &wall}) {
+    timers->schedule(1h, [] {});
+    timers->schedule(1ms, [] {}).get();
   }
+  // Each of these files starts with the nanoseconds that its thread has run for.
+  const auto run_times = [] {
+    std::vector<std::string> times;
+    for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::string name;
+      std::ifstream(thread.path() / "comm") >> name;
+      if (name.starts_with("asleep")) std::ifstream(thread.path() / "schedstat") >> times.emplace_back();
+    }
+    return times;
+  };
+  // A pool that polls, even once a second, never gets through this.
+  test::spin_until([&] {
+    std::this_thread::sleep_for(10ms);
+    const std::vector<std::string> before = run_times();
+    std::this_thread::sleep_for(1100ms);
+    return run_times() == before;
+  });
+  CHECK(run_times().size() == 4);
+  CHECK(!run_times().front().empty());
 }
 
 TEST_CASE("very many timers keep their own results, and outlive their pool") {

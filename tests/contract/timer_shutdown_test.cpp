@@ -91,6 +91,30 @@ TEST_CASE("shutdown_now ends the wait of a worker for a timer") {
   CHECK_THROWS_AS(waiter.get(), filch::Cancelled);
 }
 
+TEST_CASE("a shutdown during a periodic run lets the run finish, and starts no other") {
+  test::Turnpike run;
+  test::ManualTimers t;
+  const auto task = t.timers.schedule_at_fixed_rate(0s, 1s, [&] { run.pass(); });
+  run.await_arrival();
+  t.timers.shutdown();
+  CHECK(!task.done());
+  run.open();
+  CHECK(t.timers.await_termination(1h));
+  CHECK(task.done());
+  CHECK(task.runs() == 1);
+}
+
+TEST_CASE("a timer may destroy its own pool, which cancels the later ones") {
+  filch::ManualClock clock;
+  auto timers =
+      std::make_unique<filch::ScheduledThreadPoolExecutor>(filch::ScheduledOptions{.clock = &clock});
+  auto later = timers->schedule(1h, [] {});
+  auto destroyer = timers->schedule(1s, [&] { timers.reset(); });
+  clock.advance(1s);
+  destroyer.get();
+  CHECK_THROWS_AS(later.get(), filch::Cancelled);
+}
+
 TEST_CASE("a periodic run on another executor may destroy the scheduled pool") {
   test::Turnpike run;
   filch::ThreadPoolExecutor pool{filch::presets::single()};

@@ -18,7 +18,8 @@ class Periodic : public TimerState<void> {
   /// Ends the task now, or when its run exits.
   void stop() noexcept;
 
-  /// Waits until the task has ended. On its pool's thread, it makes the runs that fall due meanwhile.
+  /// Waits until the task has ended. On a thread of its pool or its executor, it makes the runs that fall due
+  /// meanwhile.
   void await_end();
 
   [[nodiscard]] bool is_running_here() const noexcept;
@@ -36,6 +37,8 @@ class Periodic : public TimerState<void> {
  private:
   class Errand;
 
+  void send_errand();
+  void trace(Waiter& waiter) override;
   std::exception_ptr call_body(const std::stop_token& stop) noexcept;
   void run_here(Availability* worker) noexcept;
   void run_elsewhere(const std::stop_token& stop) noexcept;
@@ -52,6 +55,9 @@ class Periodic : public TimerState<void> {
   Atomic<bool> is_stopping_{false};
   Atomic<bool> has_waiting_worker_{false};
   const bool stop_on_error_;
+  Mutex mutex_;
+  Ref<FutureState> errand_ FILCH_GUARDED_BY(mutex_);  // The latest.
+  std::vector<Ref<Mailbox>> waiters_ FILCH_GUARDED_BY(mutex_);
 };
 
 /// The callable may own the task's handle, so both its call and its destructor count as inside the run.

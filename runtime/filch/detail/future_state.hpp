@@ -138,6 +138,9 @@ class FutureState : public RefCounted {
   FutureState() = default;
   ~FutureState() override;
 
+  /// For `discard`: why the task was dropped, or null.
+  std::exception_ptr take_error() noexcept { return std::exchange(error_, nullptr); }
+
   /// Computes and keeps the value.
   virtual void invoke(const std::stop_token& /*pool_stop*/) {}
   /// Destroys the callable, whether it has run or not. Called once, by whoever has the claim.

@@ -126,6 +126,8 @@ class Deque {
   /// The cells pushed between these calls descend from `errand`.
   void begin(Errand& errand) noexcept;
   void end(Errand& errand) noexcept;
+  /// As `begin`, for a part of the errand in progress, which has the same waiters.
+  void begin_part(Errand& part) noexcept;
 
   /// Sets the watcher, and later clears it with null. The deque is pinned in between.
   void watch(ForkWatcher* watcher) noexcept;

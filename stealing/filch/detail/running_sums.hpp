@@ -11,14 +11,14 @@ namespace filch::detail {
 
 template <class Iterator, class T>
 concept PointsIntoArrayOf =
-    std::contiguous_iterator<Iterator> && std::same_as<std::iter_value_t<Iterator>, T>;
+    std::contiguous_iterator<Iterator> &&
+    std::same_as<std::remove_const_t<std::remove_reference_t<std::iter_reference_t<Iterator>>>, T>;
 
 /// Takes as many of `elements` as fill whole vectors, and returns the sum so far.
 template <bool is_inclusive, class T>
 T write_running_sums_by_vector(const T* in, T* out, Chunk& elements, T sum) {
   using Lane = std::make_unsigned_t<T>;
-  typedef Lane Vector
-      __attribute__((vector_size(16)));  // NOLINT(modernize-use-using): GCC would ignore the size
+  using Vector [[gnu::vector_size(16)]] = Lane;
   constexpr std::uint64_t lanes = sizeof(Vector) / sizeof(T);
   const Vector zero{};
   Vector carried = zero + static_cast<Lane>(sum);

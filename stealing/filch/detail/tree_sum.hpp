@@ -74,6 +74,7 @@ class TreeSum {
   template <class Leaf, class Op>
   [[gnu::always_inline]] T subtree_of_numbers(std::uint64_t size, const Leaf& leaf, const Op& op) const {
     T values[batch];
+    values[1] = T();  // GCC cannot tell that a single leaf never reads it.
     const std::uint64_t first = end_;
     std::uint64_t i = 0;
     do {

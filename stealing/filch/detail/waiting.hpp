@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <filch/detail/stored.hpp>
+#include <filch/detail/unwinding.hpp>
 #include <filch/detail/worker.hpp>
 
 namespace filch::detail {

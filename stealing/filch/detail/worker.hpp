@@ -14,6 +14,8 @@ class ForkJoinCore;
 /// A deque and its owner's state. A pool's thread leases one for life, and an outside caller for one call.
 class Worker final : public Deque {
  public:
+  class ModeChange;
+
   Worker(ForkJoinCore& pool, bool is_for_guests) : pool_(pool), is_for_guests_(is_for_guests) {}
   ~Worker() override { blocks_.clear(); }
 
