@@ -151,7 +151,7 @@ void Piece::resize_chunk() noexcept {
   is_brief_ = chunk_ == largest_chunk_ && took <= chunk_nanoseconds / least_chunks;
 }
 
-Chunk Piece::next() noexcept {
+Chunk Piece::claim() noexcept {
   if (next_ >= end_ || loop_.outcome_.is_stopped()) return {};
   if (loop_.stop_.stop_requested()) {
     loop_.outcome_.cancel();

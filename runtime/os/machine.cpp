@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cfenv>
+#include <cstddef>
 #include <filch/detail/float_mode.hpp>
 #include <filch/detail/os.hpp>
 #include <memory>
@@ -11,13 +12,19 @@
 namespace filch::detail {
 
 static_assert(sizeof(femode_t) <= sizeof(std::uint64_t));
+#ifdef __x86_64__
+static_assert(offsetof(femode_t, __control_word) == 0 && offsetof(femode_t, __mxcsr) == 4);
+#endif
 
 FloatMode FloatMode::current() noexcept {
   FloatMode mode;
-  fegetmode(reinterpret_cast<femode_t*>(&mode.bits_));
 #ifdef __x86_64__
-  // MXCSR, in the upper half, also records which exceptions have happened.
-  mode.bits_ &= ~(std::uint64_t{0x3F} << 32U);
+  // Every loop asks. MXCSR also records which exceptions have happened, which is no part of the mode.
+  std::uint16_t control_word = 0;
+  asm volatile("fnstcw %0" : "=m"(control_word));
+  mode.bits_ = std::uint64_t{__builtin_ia32_stmxcsr() & ~0x3FU} << 32U | control_word;
+#else
+  fegetmode(reinterpret_cast<femode_t*>(&mode.bits_));
 #endif
   return mode;
 }

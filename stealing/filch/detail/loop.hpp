@@ -27,11 +27,17 @@ class Piece {
  public:
   /// The next numbers, which follow on the last; empty when the piece is over or the loop has been stopped.
   /// With a grain, a chunk starts at a multiple of it.
-  Chunk next() noexcept;
+  [[gnu::always_inline]] Chunk next() noexcept {
+    auto [begin, end] = claim();
+    // GCC would store the two and load them as one vector, which stalls for longer than a short chunk takes.
+    asm("" : "+r"(begin), "+r"(end));
+    return {begin, end};
+  }
 
  private:
   friend class Loop;
   Piece(Loop& loop, std::uint32_t begin, std::uint32_t end) noexcept;
+  Chunk claim() noexcept;
   void resize_chunk() noexcept;
 
   /// In the loop's units: the end above, the next unclaimed one below.
