@@ -143,7 +143,8 @@ void Piece::resize_chunk() noexcept {
   if (took > chunk_nanoseconds / fastest_growth) {
     const std::uint64_t longest = chunk_ * chunk_nanoseconds / took;
     // Near the end nobody could make up for a chunk that turns out dear.
-    chunk = std::clamp<std::uint64_t>(left / least_chunks, longest / least_chunks, longest);
+    const std::uint64_t shortest = loop_.cost_ == CallCost::misses ? longest : longest / least_chunks;
+    chunk = std::clamp<std::uint64_t>(left / least_chunks, shortest, longest);
   }
   if (loop_.cost_ == CallCost::unknown)
     chunk = std::max<std::uint64_t>(chunk, std::min(next_ - begin_, left) / 4);

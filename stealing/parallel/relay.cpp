@@ -119,7 +119,8 @@ void Relay::run(std::uint64_t leaves, const std::stop_token& stop, bool may_be_b
   }
   if (Profiler::current() != nullptr) return run_in_two_passes(*this, done, leaves, stop);
   RelayRace race(*this, done, leaves);
-  for_each_piece(leaves - done, {.stop = stop}, CallCost::none, [&](Piece& piece) { race.take_part(piece); });
+  for_each_piece(leaves - done, {.stop = stop}, CallCost::misses,
+                 [&](Piece& piece) { race.take_part(piece); });
   race.finish_leftovers(stop);
 }
 

@@ -19,6 +19,7 @@ struct Chunk {
 /// What a call of a loop's body costs beside its elements.
 enum class CallCost : std::uint8_t {
   none,     ///< Chunks last a few microseconds, so that a thief can always get the rest.
+  misses,   ///< Some cache misses, so chunks do not shrink toward the end.
   unknown,  ///< Chunks also grow with the work done, so that there are only logarithmically many.
 };
 

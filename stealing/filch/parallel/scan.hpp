@@ -47,7 +47,10 @@ class Scan final : public Relay {
 
   void prepare(Chunk leaves) override {
     for (std::uint64_t leaf = leaves.begin; leaf != leaves.end; ++leaf) {
-      if constexpr (output_holds_sums) {
+      if constexpr (ExactSum<T, Op>) {
+        const auto input = [in = in_](std::uint64_t i) { return static_cast<T>(at(in, i)); };
+        prefixes_[leaf + 1] = fold(T{}, leaves_.begin(leaf), leaves_.end(leaf), input, op_);
+      } else if constexpr (output_holds_sums) {
         prefixes_[leaf + 1] = write_local_sums(leaf);
       } else {
         prefixes_[leaf + 1] = walk(leaf, [](std::uint64_t, const T&) {});
@@ -65,7 +68,9 @@ class Scan final : public Relay {
     Local<Op> op = op_;
     for (std::uint64_t leaf = leaves.begin; leaf != leaves.end; ++leaf) {
       Local<T> prefix = *prefixes_[leaf];
-      if constexpr (output_holds_sums) {
+      if constexpr (ExactSum<T, Op>) {
+        write_running_sums<is_inclusive>(in_, out, {leaves_.begin(leaf), leaves_.end(leaf)}, prefix);
+      } else if constexpr (output_holds_sums) {
         std::uint64_t i = leaves_.begin(leaf);
         if constexpr (!is_inclusive) at(out, i++) = prefix;
         for (const std::uint64_t end = leaves_.end(leaf); i < end; ++i)
