@@ -55,10 +55,16 @@ void yield_cpu() {
   sched_yield();
 }
 
+// Then nothing can change while a thread spins.
+static const bool has_one_cpu = [] {
+  cpu_set_t cpus;
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
+}();
+
 bool Spin::again() {
   // The awaited thread may be queued behind this one on the same CPU.
   constexpr auto yield_interval = 3us;
-  if (elapsed_ - last_yield_ >= yield_interval) {
+  if (has_one_cpu || elapsed_ - last_yield_ >= yield_interval) {
     last_yield_ = elapsed_;
     yield_cpu();
   } else {
