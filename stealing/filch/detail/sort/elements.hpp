@@ -72,6 +72,15 @@ void overwrite(T& place, const T& value) {
   std::construct_at(std::addressof(place), value);
 }
 
+/// 1 or 0, for choosing by arithmetic: compilers turn a choice between two structs into a branch.
+[[gnu::always_inline]] inline std::ptrdiff_t bit_of(bool condition) noexcept {
+  std::ptrdiff_t bit = condition ? 1 : 0;
+#ifdef __clang__
+  asm("" : "+r"(bit));  // Or it sees the choice even so.
+#endif
+  return bit;
+}
+
 /// One step of a sorting network.
 struct Exchange {
   std::uint8_t low;
@@ -89,8 +98,7 @@ void run_network(It first, std::span<const Exchange> network, Less less) {
   for (const Exchange step : network) {
     const std::ptrdiff_t low = step.low;
     const std::ptrdiff_t high = step.high;
-    // Arithmetic, because compilers turn a choice between two structs into a branch.
-    const std::ptrdiff_t shift = (high - low) & -static_cast<std::ptrdiff_t>(less(first[high], first[low]));
+    const std::ptrdiff_t shift = (high - low) & -sorting::bit_of(less(first[high], first[low]));
     const auto lesser = first[low + shift];
     const auto greater = first[high - shift];
     sorting::overwrite(first[low], lesser);

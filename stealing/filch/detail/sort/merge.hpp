@@ -82,11 +82,11 @@ struct Merge {
   template <class Less>
   void take_from_both_ends(std::ptrdiff_t count, Less less) {
     for (; count > 0; --count) {
-      const std::ptrdiff_t from_b = less(from[b.first], from[a.first]);
+      const std::ptrdiff_t from_b = sorting::bit_of(less(from[b.first], from[a.first]));
       transfer(a.first ^ ((a.first ^ b.first) & -from_b), out.first++);
       a.first += 1 - from_b;
       b.first += from_b;
-      const std::ptrdiff_t from_a = less(from[b.last - 1], from[a.last - 1]);
+      const std::ptrdiff_t from_a = sorting::bit_of(less(from[b.last - 1], from[a.last - 1]));
       transfer((b.last ^ ((a.last ^ b.last) & -from_a)) - 1, --out.last);
       a.last -= from_a;
       b.last -= 1 - from_a;

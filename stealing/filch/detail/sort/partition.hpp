@@ -31,7 +31,7 @@ std::ptrdiff_t sweep_partition(It first, std::ptrdiff_t size, Predicate goes_lef
 
 /// Sets bit i, for each i below `count`, if `test(i)`. `count` is at most 64.
 template <bool Unrolled, class Test>
-std::uint64_t bits_where(std::ptrdiff_t count, Test test) {
+[[gnu::always_inline]] inline std::uint64_t bits_where(std::ptrdiff_t count, Test test) {
   std::uint64_t bits = 0;
   std::ptrdiff_t i = 0;
   if constexpr (Unrolled) {
