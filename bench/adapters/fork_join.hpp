@@ -1,4 +1,5 @@
 // Recursive parallelism on each runtime: join(), fork_and_call() and Group.
+// They are inlined, so that a workload is compiled as if it called its runtime directly.
 #pragma once
 
 #include <filch/join.hpp>
@@ -23,7 +24,7 @@ struct Group;
 
 /// Forks `f`, calls `g`, joins `f`, and returns both results. A runtime without such a fork uses its group.
 template <class Runtime, class F, class G>
-auto fork_and_call(Runtime, F f, G g) {
+[[gnu::always_inline]] inline auto fork_and_call(Runtime, F f, G g) {
   std::pair<decltype(f()), decltype(g())> results;
   Group<Runtime> group;
   group.run([&] { results.first = f(); });
@@ -34,12 +35,12 @@ auto fork_and_call(Runtime, F f, G g) {
 
 /// Runs `f` and `g`, perhaps in parallel, and returns both results.
 template <class F, class G>
-auto join(Filch, F f, G g) {
+[[gnu::always_inline]] inline auto join(Filch, F f, G g) {
   return filch::join(std::move(f), std::move(g));
 }
 
 template <class F, class G>
-auto fork_and_call(Filch, F f, G g) {
+[[gnu::always_inline]] inline auto fork_and_call(Filch, F f, G g) {
   auto forked = filch::fork(std::move(f));
   auto second = g();
   return std::pair{forked.join(), std::move(second)};
@@ -49,7 +50,7 @@ template <>
 struct Group<Filch> : filch::TaskGroup {};
 
 template <class F, class G>
-auto join(Tbb, F f, G g) {
+[[gnu::always_inline]] inline auto join(Tbb, F f, G g) {
   std::pair<decltype(f()), decltype(g())> results;
   tbb::parallel_invoke([&] { results.first = f(); }, [&] { results.second = g(); });
   return results;
@@ -71,19 +72,19 @@ struct Group<Taskflow> {
 };
 
 template <class F, class G>
-auto join(Taskflow taskflow, F f, G g) {
+[[gnu::always_inline]] inline auto join(Taskflow taskflow, F f, G g) {
   return fork_and_call(taskflow, std::move(f), std::move(g));
 }
 #endif
 
 template <class F, class G>
-auto join(Serial, F f, G g) {
+[[gnu::always_inline]] inline auto join(Serial, F f, G g) {
   asm volatile("");  // or GCC finds the recursion pure, and skips repeated calls
   return std::pair{f(), g()};
 }
 
 template <class F, class G>
-auto fork_and_call(Serial serial, F f, G g) {
+[[gnu::always_inline]] inline auto fork_and_call(Serial serial, F f, G g) {
   return join(serial, f, g);
 }
 

@@ -59,7 +59,7 @@ class [[nodiscard("dropping it joins at once; keep it, or use a TaskGroup")]] Fo
     detail::Cell* cell = std::exchange(cell_, nullptr);
     if (cell == nullptr) detail::throw_joined_twice();
     detail::Worker* worker = detail::current_worker;
-    if (worker != nullptr && worker->pop(cell)) [[likely]] {
+    if (__builtin_expect(worker != nullptr, true) && worker->pop(cell)) [[likely]] {
       detail::Stored<F> closure = cell->take<detail::Stored<F>>();
       return detail::contents<F>(closure)();
     }

@@ -85,7 +85,9 @@ class Deque {
   /// Takes `cell` off if it is the newest and is private. If this returns false, one of `claim`,
   /// `claim_newest` and `share` must follow.
   [[nodiscard]] bool pop(Cell* cell) noexcept {
-    if (top() != cell + 1) return false;
+    if (top() != cell + 1) [[unlikely]] {
+      return false;
+    }
     if (lower_top(cell)) [[likely]] {
       return true;
     }
