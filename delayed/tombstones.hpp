@@ -15,42 +15,39 @@ class Tombstones {
 
   /// Makes room for `count` slots in use. A quarter stay free, so that `take` finds one quickly.
   void make_room(std::size_t count) {
-    if (count * 4 > words_.size() * bits * 3) grow(count);
+    if (count * 4 > used_.size() * bits * 3) grow(count);
   }
 
   /// A slot for a live entry. There must be room.
   Slot take() noexcept {
-    while (words_[cursor_].used == UINT64_MAX) cursor_ = cursor_ + 1 < words_.size() ? cursor_ + 1 : 0;
-    const auto slot =
-        static_cast<Slot>(cursor_ * bits) + static_cast<Slot>(std::countr_one(words_[cursor_].used));
-    words_[cursor_].used |= mask(slot);
+    while (used_[cursor_] == UINT64_MAX) cursor_ = cursor_ + 1 < used_.size() ? cursor_ + 1 : 0;
+    const auto slot = static_cast<Slot>(cursor_ * bits) + static_cast<Slot>(std::countr_one(used_[cursor_]));
+    used_[cursor_] |= mask(slot);
     return slot;
   }
 
-  void kill(Slot slot) noexcept { words_[slot / bits].dead |= mask(slot); }
-  [[nodiscard]] bool is_dead(Slot slot) const noexcept {
-    return (words_[slot / bits].dead & mask(slot)) != 0;
-  }
+  void kill(Slot slot) noexcept { dead_[slot / bits] |= mask(slot); }
+  [[nodiscard]] bool is_dead(Slot slot) const noexcept { return (dead_[slot / bits] & mask(slot)) != 0; }
 
   /// The entry has left the heap.
   void give_back(Slot slot) noexcept {
-    words_[slot / bits].used &= ~mask(slot);
-    words_[slot / bits].dead &= ~mask(slot);
+    used_[slot / bits] &= ~mask(slot);
+    dead_[slot / bits] &= ~mask(slot);
   }
 
-  [[nodiscard]] bool is_large() const noexcept { return words_.size() > 64; }
+  [[nodiscard]] bool is_large() const noexcept { return used_.size() > 64; }
 
  private:
   static constexpr Slot bits = 64;
   static std::uint64_t mask(Slot slot) noexcept { return std::uint64_t{1} << slot % bits; }
 
-  [[gnu::noinline]] void grow(std::size_t count) { words_.resize(count * 2 / bits + 1); }
+  [[gnu::noinline]] void grow(std::size_t count) {
+    dead_.resize(count * 2 / bits + 1);
+    used_.resize(dead_.size());
+  }
 
-  struct Word {
-    std::uint64_t used = 0;
-    std::uint64_t dead = 0;
-  };
-  std::vector<Word> words_;
+  std::vector<std::uint64_t> used_;
+  std::vector<std::uint64_t> dead_;  // Apart, as cancelling touches these alone.
   std::size_t cursor_ = 0;
 };
 
