@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <span>
 
 #include "support/algorithms.hpp"
 
@@ -77,6 +78,31 @@ TEST_CASE("a floating-point scan has the same bits for every thread count and ou
   });
   CHECK(inclusive.size() == 1);
   CHECK(exclusive.size() == 1);
+}
+
+TEST_CASE_TEMPLATE("a scan by std::plus has the bits of one by any other addition", T, float, double) {
+  const auto plus = [](T left, T right) { return left + right; };
+  const auto check = [&](const std::vector<T>& values) {
+    std::vector<T> expected(values.size());
+    std::vector<T> sums = values;
+    const auto have_same_bits = [&] {
+      return std::ranges::equal(std::as_bytes(std::span(sums)), std::as_bytes(std::span(expected)));
+    };
+    filch::parallel_inclusive_scan(values, expected.begin(), plus);
+    filch::parallel_inclusive_scan(sums, sums.begin(), std::plus{});
+    CHECK(have_same_bits());
+    sums = values;
+    filch::parallel_exclusive_scan(values, expected.begin(), values[0], plus);
+    filch::parallel_exclusive_scan(sums, sums.begin(), values[0], std::plus{});
+    CHECK(have_same_bits());
+  };
+  test::on_each_pool([&] {
+    for (const std::size_t length : {1U, 4U, 5U, 255U, 1001U, 200'003U}) {
+      const std::vector<double> rough = test::rough_doubles(length);
+      check({rough.begin(), rough.end()});
+      check(std::vector<T>(length, -T{}));
+    }
+  });
 }
 
 TEST_CASE("a short scan has the same bits whether it is shared or over at once") {

@@ -22,9 +22,12 @@ template <class T>
 concept SmallValue =
     std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> && sizeof(T) <= 256;
 
+template <class Op, class T>
+concept Addition = std::same_as<Op, std::plus<>> || std::same_as<Op, std::plus<T>>;
+
 /// The grouping cannot show in the result.
 template <class T, class Op>
-concept ExactSum = std::integral<T> && (std::same_as<Op, std::plus<>> || std::same_as<Op, std::plus<T>>);
+concept ExactSum = std::integral<T> && Addition<Op, T>;
 
 /// Putting a From into a T would drop its fraction.
 template <class From, class T>

@@ -53,7 +53,7 @@ class Scan final : public Relay {
       } else if constexpr (output_holds_sums) {
         prefixes_[leaf + 1] = write_local_sums(leaf);
       } else {
-        prefixes_[leaf + 1] = walk(leaf, [](std::uint64_t, const T&) {});
+        prefixes_[leaf + 1] = walk(leaf, nullptr, [](std::uint64_t, const T&) {});
       }
     }
   }
@@ -86,9 +86,10 @@ class Scan final : public Relay {
   static constexpr bool output_holds_sums = std::same_as<std::iter_reference_t<Out>, T&>;
 
   /// Calls `emit(i, sum)` with the sum within the leaf that belongs to output i, after reading input i.
-  /// Returns the sum of the whole leaf.
+  /// Returns the sum of the whole leaf. `prefix` is what `emit` adds, for the stretch that bypasses it.
   template <class Emit>
-  [[gnu::always_inline]] T walk(std::uint64_t leaf, const Emit& emit) const {
+  [[gnu::always_inline]] T walk(std::uint64_t leaf, [[maybe_unused]] const T* prefix,
+                                const Emit& emit) const {
     const In in = in_;
     Local<Op> op = op_;
     std::uint64_t i = leaves_.begin(leaf);
@@ -97,14 +98,18 @@ class Scan final : public Relay {
     const std::uint64_t end = leaves_.end(leaf);
     ++i;
     // Four at a step quarters the chain of additions that wait for each other.
-    if constexpr (std::floating_point<T>) {
+    if constexpr (std::floating_point<T> && Addition<Op, T> && ArraysOfLanes<T, In, Out>) {
+      const std::uint64_t fours = (end - i) / 4;
+      sum = write_sums_by_fours<is_inclusive>(std::to_address(in) + i, std::to_address(out_) + i, fours, sum,
+                                              prefix);
+      i += 4 * fours;
+    } else if constexpr (std::floating_point<T>) {
       const auto add = [&](T left, T right) { return combined<T>(op, std::move(left), std::move(right)); };
       const auto input = [&](std::uint64_t offset) { return static_cast<T>(at(in, i + offset)); };
       for (; i + 3 < end; i += 4) {
         const T two = add(input(0), input(1));
-        const T three = add(two, input(2));
-        const T sums[] = {sum, add(sum, input(0)), add(sum, two), add(sum, three),
-                          add(sum, add(three, input(3)))};
+        const T sums[] = {sum, add(sum, input(0)), add(sum, two), add(sum, add(two, input(2))),
+                          add(sum, add(two, add(input(2), input(3))))};
         for (std::uint64_t offset = 0; offset < 4; ++offset)
           emit(i + offset, sums[offset + (is_inclusive ? 1 : 0)]);
         sum = sums[4];
@@ -125,13 +130,14 @@ class Scan final : public Relay {
   }
 
   T write_local_sums(std::uint64_t leaf) const {
-    return walk(leaf, [out = out_](std::uint64_t i, const T& sum) { store(out, i, sum); });
+    return walk(leaf, nullptr, [out = out_](std::uint64_t i, const T& sum) { store(out, i, sum); });
   }
 
   [[gnu::always_inline]] T write_sums(std::uint64_t leaf, const T& prefix) const {
-    T total = walk(leaf, [&prefix, out = out_, op = Held<Op>{op_}](std::uint64_t i, const T& sum) {
-      store(out, i, combined<T>(op.f, T(prefix), T(sum)));
-    });
+    T total = walk(leaf, std::addressof(prefix),
+                   [&prefix, out = out_, op = Held<Op>{op_}](std::uint64_t i, const T& sum) {
+                     store(out, i, combined<T>(op.f, T(prefix), T(sum)));
+                   });
     if constexpr (!is_inclusive) store(out_, leaves_.begin(leaf), prefix);
     return total;
   }
