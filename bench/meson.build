@@ -78,4 +78,4 @@ foreach family : families
 endforeach
 executable('filch_bench', link_whole: [harness, family_libs], dependencies: bench_dep)
 executable('activity', 'activity.cpp', dependencies: filch_dep)
-executable('span', 'span.cpp', dependencies: filch_dep)
+executable('work_span', 'work_span.cpp', dependencies: filch_dep)

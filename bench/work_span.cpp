@@ -1,4 +1,4 @@
-// Usage: span
+// Usage: work_span
 // Prints work / span for each algorithm on 10 million elements: the most cores that it can keep busy.
 #include <algorithm>
 #include <cstdint>
