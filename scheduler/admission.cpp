@@ -122,6 +122,7 @@ Limits Admission::limits() const noexcept {
 void Admission::set_limits(const Limits& limits) noexcept {
   const Lock lock(mutex_);
   limits_ = limits;
+  has_long_queue_.store(limits.has_long_queue());
   recall();
   note_strength();
 }

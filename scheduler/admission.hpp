@@ -16,6 +16,9 @@ struct Limits {
   std::chrono::nanoseconds keep_alive{};
   bool core_times_out = false;
   bool threads_first = false;
+
+  /// Whether it pays to fill and empty the queue in batches.
+  [[nodiscard]] bool has_long_queue() const noexcept { return capacity >= 16; }
 };
 
 /// A task takes a place, and a worker frees one whenever it becomes available. Places taken less places freed
@@ -36,7 +39,8 @@ class Admission {
     bool has_evicted = false;  ///< The task replaces a queued one, so it needs no room.
   };
 
-  Admission(Headcount& threads, const Limits& limits) : threads_(threads), limits_(limits) {}
+  Admission(Headcount& threads, const Limits& limits)
+      : has_long_queue_(limits.has_long_queue()), threads_(threads), limits_(limits) {}
 
   /// Takes a place that `decide` has set aside for the calling thread's stripe, if there is one.
   bool take_lent_place() noexcept {
@@ -79,6 +83,7 @@ class Admission {
   std::chrono::nanoseconds keep_alive() noexcept;
 
   [[nodiscard]] Limits limits() const noexcept;
+  [[nodiscard]] bool has_long_queue() const noexcept { return has_long_queue_.load(); }
   void set_limits(const Limits& limits) noexcept;
 
   WaitingRoom& room() noexcept { return room_; }
@@ -100,6 +105,7 @@ class Admission {
   WaitingRoom room_;
   alignas(128) Atomic<std::int64_t> released_{0};
   alignas(128) Atomic<Strength> strength_{Strength::below_core};
+  Atomic<bool> has_long_queue_;
 
   alignas(128) mutable Mutex mutex_;
   Headcount& threads_;  // Changes only under the lock.

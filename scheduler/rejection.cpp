@@ -48,14 +48,14 @@ Refusal ThreadPoolCore::wait_for_room(Task& task, int priority, Deadline deadlin
   // Behind a long queue, a wake-up for each freed place would cost more than most tasks do. So the first
   // sleep lasts until half the queue is free, but no longer than this.
   constexpr auto longest_nap = 1ms;
-  constexpr std::int64_t shortest_queue_to_nap = 16;
-  const std::int64_t capacity = admission_.limits().capacity;
-  const std::chrono::nanoseconds spin = capacity < shortest_queue_to_nap ? 20us : 0us;
+  const Limits limits = admission_.limits();
+  const std::chrono::nanoseconds spin = limits.has_long_queue() ? 0us : 20us;
 
   const BlockedRegion blocked;
   WaitingRoom::Visit visit(admission_.room());
-  for (bool naps = capacity >= shortest_queue_to_nap;; naps = false) {
-    const std::int64_t goal = naps ? admission_.released_when_free(capacity / 2) : admission_.released() + 1;
+  for (bool naps = limits.has_long_queue();; naps = false) {
+    const std::int64_t goal =
+        naps ? admission_.released_when_free(limits.capacity / 2) : admission_.released() + 1;
     const bool is_first = visit.wake_at(goal);
     if (!naps || admission_.released() >= goal || !is_running()) {
       const Refusal refusal = admit(task, priority, {});

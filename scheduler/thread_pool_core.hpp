@@ -80,6 +80,7 @@ class ThreadPoolCore final : public PoolCore, WorkSource {
   Deadline next_due() noexcept override { return backlog_->is_empty() ? never : at_once; }
   void run(Task& task, Availability& worker) noexcept override;
   void on_worker_available() noexcept override { admission_.release(); }
+  bool can_build_up() noexcept override { return admission_.has_long_queue(); }
   std::chrono::nanoseconds keep_alive() noexcept override { return admission_.keep_alive(); }
   bool try_retire(bool has_expired) noexcept override { return admission_.try_retire(has_expired); }
 

@@ -45,7 +45,8 @@ class WorkerLoop::Worker final : Availability {
     Probe::on_idle();
     start_search();
     loop_.pool_.settle();
-    const std::chrono::nanoseconds pause = pacer_.pause_after(std::exchange(streak_, 0));
+    const std::uint64_t streak = std::exchange(streak_, 0);
+    const std::chrono::nanoseconds pause = source_.can_build_up() ? pacer_.pause_after(streak) : 0ns;
     if (due == never && rank_ <= loop_.most_spinners_ && spin(task, pause)) return true;
     for (Deadline idle_since = std::chrono::steady_clock::now();;) {
       const bool has_expired = sleep(idle_since);

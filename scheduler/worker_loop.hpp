@@ -29,6 +29,9 @@ class WorkSource : public Alarm {
   /// The calling worker has finished a task, whose future is not ready yet.
   virtual void on_worker_available() noexcept {}
 
+  /// Whether tasks can build up while a worker pauses between polls. If not, their producer would only wait.
+  virtual bool can_build_up() noexcept { return true; }
+
   /// How long a worker may be idle before it offers to retire. After a change, call WorkerLoop::wake_all.
   virtual std::chrono::nanoseconds keep_alive() noexcept { return std::chrono::nanoseconds::max(); }
 

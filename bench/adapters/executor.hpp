@@ -26,6 +26,10 @@ struct Priority : FilchExecutor {
 struct Handoff : FilchExecutor {
   static filch::WorkQueue queue() { return filch::WorkQueue::handoff(); }
 };
+template <int capacity>
+struct Bounded : FilchExecutor {
+  static filch::WorkQueue queue() { return filch::WorkQueue::bounded(capacity); }
+};
 struct ForkJoin : FilchExecutor {};
 
 template <class Runtime>

@@ -197,9 +197,11 @@ const Family rows{[] {
   add_flood<Fifo, WithString>({.name = "execute/string capture", .items = 3e5, .extra = true}, 1);
   add_flood<Fifo, TenMicroseconds>({.name = "execute/10 us tasks", .items = 2e4, .extra = true}, 1);
   add_flood<Priority, EightPriorities>({.name = "execute/priority", .items = 3e5, .extra = true}, 1);
-  // The peers queue these without bound, while a hand-off makes its producer wait for a worker.
+  // The peers queue these without bound, while filch makes the producer wait for a worker or for room.
   add_flood<Handoff>({.name = "execute/hand-off", .items = 2e4, .extra = true}, 1);
   add_flood<Handoff, HeldBack>({.name = "execute/hand-off, peers held back", .items = 2e4, .extra = true}, 1);
+  add_flood<Bounded<8>>({.name = "execute/queue of 8", .items = 1e5, .extra = true}, 1);
+  add_flood<Bounded<64>>({.name = "execute/queue of 64", .items = 1e5, .extra = true}, 1);
   add_chain("execute/chain", [](auto& pool) { return post_chain(pool); });
   // The peers have no `then`, so they make no futures here.
   add_chain("then/chain", [](auto& pool) { return continue_chain(pool); });
