@@ -25,6 +25,8 @@ constexpr std::uint64_t chunk_nanoseconds = 3000;
 /// once the first quarter has been cheap and nobody has come to help.
 constexpr std::uint32_t least_chunks = 8;
 constexpr std::uint32_t fastest_growth = 16;
+/// With CallCost::seek, a chunk may be this many times as long, and this small a part of the work done.
+constexpr std::uint32_t stretch = 32;
 /// Larger chunks end on a multiple of this, so that vectorised bodies have no remainder.
 constexpr std::uint32_t vector_width = 16;
 /// Both bounds of a piece fit one word, with room for a claim to overshoot.
@@ -145,6 +147,8 @@ void Piece::resize_chunk() noexcept {
     // Near the end nobody could make up for a chunk that turns out dear.
     const std::uint64_t shortest = loop_.cost_ == CallCost::misses ? longest : longest / least_chunks;
     chunk = std::clamp<std::uint64_t>(left / least_chunks, shortest, longest);
+    if (loop_.cost_ == CallCost::seek)
+      chunk = std::clamp<std::uint64_t>(std::min(next_ - begin_, left) / stretch, chunk, longest * stretch);
   }
   if (loop_.cost_ == CallCost::unknown)
     chunk = std::max<std::uint64_t>(chunk, std::min(next_ - begin_, left) / 4);

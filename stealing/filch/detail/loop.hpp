@@ -20,6 +20,7 @@ struct Chunk {
 enum class CallCost : std::uint8_t {
   none,     ///< Chunks last a few microseconds, so that a thief can always get the rest.
   misses,   ///< Some cache misses, so chunks do not shrink toward the end.
+  seek,     ///< A jump in memory, which stops the prefetcher. In a long loop, chunks last up to 100 µs.
   unknown,  ///< Chunks also grow with the work done, so that there are only logarithmically many.
 };
 

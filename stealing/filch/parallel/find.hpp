@@ -18,7 +18,7 @@ template <detail::RandomAccessRange R, class Pred>
   const auto begin = std::ranges::begin(range);
   detail::Front front;
   alignas(64) detail::Atomic<std::uint64_t> found{count};
-  detail::for_each_piece(count, options, detail::CallCost::none, [&](detail::Piece& piece) {
+  detail::for_each_piece(count, options, detail::CallCost::seek, [&](detail::Piece& piece) {
     detail::Local<Pred> matches = pred;
     const auto first = begin;
     while (detail::Chunk chunk = piece.next()) {
