@@ -1,6 +1,7 @@
 // Usage: work_span
 // Prints work / span for each algorithm on 10 million elements: the most cores that it can keep busy.
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <filch/parallel.hpp>
@@ -15,10 +16,11 @@ namespace {
 
 using Numbers = std::vector<std::uint64_t>;
 
-/// An interrupt on the longest chain only ever lowers a figure, so the best of a few runs counts.
+/// An interrupt on the longest chain only ever lowers a figure, so the best run counts.
 void report(const std::string& name, const Numbers& input, const std::function<void(Numbers&)>& algorithm) {
   double best = 0;
-  for (int run = 0; run < 7; ++run) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(4);
+  while (std::chrono::steady_clock::now() < end) {
     Numbers numbers = input;
     best = std::max(best, filch::profile([&] { algorithm(numbers); }).parallelism());
   }
