@@ -98,8 +98,7 @@ void* ScheduledCore::block_for_timer(std::size_t size) {
 
 [[gnu::flatten]] void ScheduledCore::schedule(FutureState& state, Moment moment) {
   moment.since_epoch = std::max(moment.since_epoch, 0ns);
-  Task task = TaskAccess::of(state);
-  static_cast<void>(enter(task));
+  Task task = enter_unshared(state);
   bool must_change_beds = false;
   const auto add = [&]() FILCH_REQUIRES(mutex_) {
     if (moment.timeline == Timeline::wall) must_change_beds = prepare_wall_alarm();

@@ -25,7 +25,7 @@ class ScheduledCore final : public PoolCore, WorkSource {
   /// Memory for a one-shot timer's state, or null if that is to come from operator new.
   void* block_for_timer(std::size_t size);
 
-  /// Queues a new timer, or cancels it and throws.
+  /// Queues a new timer, which no other thread can reach yet, or cancels it and throws.
   void schedule(FutureState& state, Moment moment);
   /// As FutureState::cancel, but quicker.
   bool cancel(FutureState& state, Timer& timer) noexcept;

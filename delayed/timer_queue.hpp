@@ -62,10 +62,14 @@ class TimerQueue {
   void add(Ref<FutureState> state, Timer& timer, Moment moment, std::uint64_t ticket) noexcept;
   /// Kills the entry of a queued timer, and returns the queue's reference to it.
   Ref<FutureState> withdraw(FutureState& state, Timer& timer, Timer::Phase next) noexcept {
+    kill(timer.timeline, timer, next);
+    return Ref<FutureState>::adopt(&state);
+  }
+  /// The same for a caller that knows the timeline, and takes over the reference.
+  void kill(Timeline timeline, Timer& timer, Timer::Phase next) noexcept {
     timer.phase = next;
     tombstones_.kill(timer.slot);
-    --lane(timer.timeline).live;
-    return Ref<FutureState>::adopt(&state);
+    --lane(timeline).live;
   }
 
   /// Queues the one task of `post`, as due at `now`.

@@ -30,17 +30,16 @@ void ScheduledCore::forget(FutureState& state, Phase next) noexcept {
 // is rare to others, and makes no call but its last.
 bool ScheduledCore::cancel(FutureState& state, Timer& timer) noexcept {
   __builtin_prefetch(&state, 1);
-  if (timer.kind != Timer::Kind::one_shot || is_inherited() || !mutex_.try_lock()) [[unlikely]] {
+  if (!mutex_.try_lock()) [[unlikely]] {
     return state.cancel();
   }
-  const bool is_plain =
-      timer.phase == Phase::queued && timer.timeline == Timeline::steady && watchlist_.empty();
-  if (!is_plain || !state.claim_to_cancel()) [[unlikely]] {
+  const bool is_plain = timer.kind == Timer::Kind::one_shot && timer.phase == Phase::queued &&
+                        timer.timeline == Timeline::steady && watchlist_.empty();
+  if (!is_plain || !state.try_claim_to_cancel()) [[unlikely]] {
     return unlock_and_cancel(state);
   }
-  queue_.withdraw(state, timer, Phase::outside).leak();
-  cancellations_.add(Counter::cancelled);
-  cancellations_.add(Counter::finished);
+  queue_.kill(Timeline::steady, timer, Phase::outside);
+  cancellations_.add_shared(Counter::cancelled, Counter::finished);
   if (queue_.needs_sweep(Timeline::steady) || time_.manual() != nullptr || is_watched()) [[unlikely]] {
     return unlock_and_end(state);
   }
@@ -54,6 +53,10 @@ bool ScheduledCore::cancel(FutureState& state, Timer& timer) noexcept {
 }
 
 [[gnu::noinline]] bool ScheduledCore::unlock_and_end(FutureState& state) noexcept {
+  if (is_inherited()) {
+    mutex_.unlock();
+    return state.end_cancelled();
+  }
   const Ref<ScheduledCore> alive(this);
   {
     std::optional<TimerQueue::Surplus> surplus;

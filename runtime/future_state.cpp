@@ -192,6 +192,14 @@ bool FutureState::enrol(PoolCore& pool) noexcept {
   return true;
 }
 
+// Relaxed: whatever shares the state publishes these.
+void FutureState::enrol_unshared(PoolCore& pool) noexcept {
+  pool.retain();
+  home_.store(&pool, std::memory_order_relaxed);
+  enrolled_in_fork_.store(static_cast<std::uint16_t>(os::fork_generation), std::memory_order_relaxed);
+  word_.store(enrolled, std::memory_order_relaxed);
+}
+
 bool FutureState::unenrol(bool is_handed_back) noexcept {
   std::uint32_t word = word_.load();
   do {

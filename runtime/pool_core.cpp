@@ -25,6 +25,16 @@ bool PoolCore::enter(Task& task) {
   return TaskAccess::job(task) == nullptr || enrol(task, counts);
 }
 
+Task PoolCore::enter_unshared(FutureState& job) {
+  job.retain_unshared();
+  Task task = TaskAccess::adopt(job);
+  check_not_inherited();
+  tally().add(Counter::submitted);
+  if (probe().is_on()) probe().on_submit(task);
+  job.enrol_unshared(*this);
+  return task;
+}
+
 [[gnu::noinline]] bool PoolCore::enrol(Task& task, Tally& counts) noexcept {
   if (TaskAccess::job(task)->enrol(*this)) return true;
   counts.add(Counter::cancelled);

@@ -129,6 +129,18 @@ TEST_CASE("a periodic run on another executor may destroy the scheduled pool") {
   CHECK(task.runs() == 1);
 }
 
+TEST_CASE("in the child of a fork, cancelling an inherited timer destroys its callable") {
+  filch::ScheduledThreadPoolExecutor timers;
+  const auto capture = std::make_shared<int>();
+  auto timer = timers.schedule(1h, [capture] {});
+  timers.shutdown();
+  const pid_t child = fork();
+  if (child == 0) _exit(timer.cancel() && capture.use_count() == 1 ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
+
 TEST_CASE("in the child of a fork, inherited timers throw and their destructors return") {
   std::optional<filch::ScheduledThreadPoolExecutor> timers(std::in_place);
   auto timer = timers->schedule(1h, [] {});

@@ -109,8 +109,12 @@ class FutureState : public RefCounted {
   /// Ends the state unrun, with `why` or else with Cancelled; false if it was claimed already.
   bool drop(std::exception_ptr why) noexcept;
 
-  /// The two halves of cancelling, for a pool that does its own accounts in between.
-  [[nodiscard]] bool claim_to_cancel() noexcept { return (claim_as(cancelled) & claimed) == 0; }
+  /// The two halves of cancelling, for a pool that does its own accounts in between. The first also fails
+  /// if another thread changes the state just then.
+  [[nodiscard]] bool try_claim_to_cancel() noexcept {
+    std::uint32_t word = word_.load() & ~std::uint32_t{claimed};
+    return word_.compare_exchange_strong(word, word | claimed | cancelled);
+  }
   /// Gives up one reference of the caller's, and returns true.
   bool end_cancelled() noexcept;
 
@@ -121,6 +125,8 @@ class FutureState : public RefCounted {
 
   /// Makes the state count in `pool`, whose waiters may now run it; false if it was claimed already.
   [[nodiscard]] bool enrol(PoolCore& pool) noexcept;
+  /// The same, without locked steps, for a new state that no other thread can reach yet.
+  void enrol_unshared(PoolCore& pool) noexcept;
   /// Undoes `enrol`; false if it was claimed meanwhile.
   [[nodiscard]] bool unenrol(bool is_handed_back) noexcept;
 

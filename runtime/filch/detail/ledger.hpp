@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <filch/activity.hpp>
 #include <filch/detail/stripes.hpp>
@@ -41,6 +42,11 @@ class alignas(128) Tally {
       // Relaxed: only this thread writes. Release: pairs with the loads in Ledger::sum().
       count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     }
+  }
+
+  /// As `add`, for a tally that is known to be shared.
+  void add_shared(std::same_as<Counter> auto... counters) noexcept {
+    (counts_[static_cast<std::size_t>(counters)].fetch_add(1), ...);
   }
 
   /// Orders the counts so far before the caller's next sequentially consistent load.

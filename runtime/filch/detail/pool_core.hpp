@@ -74,6 +74,10 @@ class PoolCore : public PoolReferences {
   /// Counts `task` in. False if its future was cancelled already, in which case the task is dropped.
   [[nodiscard]] bool enter(Task& task);
 
+  /// Counts in a new state that no other thread can reach yet, and returns a task for it. If it throws,
+  /// the state is cancelled.
+  [[nodiscard]] Task enter_unshared(FutureState& job);
+
   /// Counts `task` out unrun, as `rejected`, or as `cancelled` when it is handed back. It runs no user code,
   /// and leaves the task with the caller, who must then `settle`. False if the task was stale.
   bool leave(Task& task, Counter end) noexcept;

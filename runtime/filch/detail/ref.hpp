@@ -24,6 +24,10 @@ class RefCounted {
   // Relaxed: the caller's own reference keeps the object alive.
   void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
 
+  /// The same for an object that no other thread can reach yet.
+  // Relaxed: whatever shares the object publishes the count.
+  void retain_unshared() noexcept { references_.store(references_.load() + 1, std::memory_order_relaxed); }
+
   /// Adds a reference unless the object is already being destroyed.
   bool try_retain() noexcept { return add_unless_zero(references_); }
 
