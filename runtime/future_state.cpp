@@ -197,7 +197,7 @@ void FutureState::enrol_unshared(PoolCore& pool) noexcept {
   pool.retain();
   home_.store(&pool, std::memory_order_relaxed);
   enrolled_in_fork_.store(static_cast<std::uint16_t>(os::fork_generation), std::memory_order_relaxed);
-  word_.store(enrolled, std::memory_order_relaxed);
+  word_.store(word_.load() | enrolled, std::memory_order_relaxed);
 }
 
 bool FutureState::unenrol(bool is_handed_back) noexcept {

@@ -83,6 +83,14 @@ TEST_CASE("shutdown_now hands back timers in deadline order, and they can still 
   CHECK(t.timers.stats().cancelled == 4);
 }
 
+TEST_CASE("the failure of a timer that was handed back, and that nobody reads, is reported once") {
+  test::ManualTimers t;
+  const auto task = t.timers.schedule_at_fixed_rate(1s, 1s, [] { throw std::runtime_error("periodic"); });
+  t.timers.schedule(2s, [] { throw std::runtime_error("one-shot"); });
+  for (filch::Task& handed_back : t.timers.shutdown_now()) handed_back();
+  CHECK(t.errors.messages() == std::vector<std::string>{"periodic", "one-shot"});
+}
+
 TEST_CASE("shutdown_now ends the wait of a worker for a timer") {
   test::ManualTimers t;
   auto waiter = t.timers.schedule(1s, [&] { t.timers.schedule(1h, [] {}).then([] {}).get(); });
