@@ -78,7 +78,7 @@ void Periodic::send_errand() {
     const Lock lock(mutex_);
     std::swap(errand_, other);
   }
-  executor_.hand_over(*errand);
+  executor_.hand_over(errand);
   const Lock lock(mutex_);
   for (const Ref<Mailbox>& mailbox : waiters_) mailbox->post(*errand);
 }

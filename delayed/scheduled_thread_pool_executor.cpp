@@ -19,8 +19,7 @@ bool reschedule(PoolReferences& pool, FutureState& timer, Duration delay) {
   return static_cast<ScheduledCore&>(pool).reschedule(timer, delay.get("delay"));
 }
 
-void TimerRelay::start(ScheduledCore& core, Moment moment, FutureState& state, Link& link,
-                       ExecutorRef executor) {
+void TimerRelay::start(ScheduledCore& core, Moment moment, FutureState& state, Link& link) {
   auto announce = [core = Ref(&core), body = Ref(&state)] {
     if (ManualTime* clock = core->time().manual()) clock->expect(*body);
   };
@@ -29,7 +28,7 @@ void TimerRelay::start(ScheduledCore& core, Moment moment, FutureState& state, L
   trigger = timer;
   pool = Ref<PoolReferences>(&core);
   // Linked first, so that a timer that is due at once is not passed on by this thread.
-  link.follow(*timer, std::move(executor));
+  link.follow(*timer);
   core.schedule(*timer, moment);
 }
 

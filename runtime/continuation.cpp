@@ -2,25 +2,55 @@
 
 #include <filch/detail/waiter.hpp>
 #include <future>
+#include <vector>
 
 namespace filch::detail {
 
 void throw_no_state() { throw std::future_error(std::future_errc::no_state); }
 
-Link::Link(FutureState& next) noexcept : next_(next) {}
+/// The threads to tell when `next` has been queued. They are kept outside it, as the thread that queues it
+/// must hold no reference by then: the last one could outlive the plug-in that has the destructor.
+class Link::Waiters final : public RefCounted, public InBlock<Waiters> {
+ public:
+  explicit Waiters(FutureState& next) noexcept : next_(&next) {}
+
+  void add(Ref<Mailbox> mailbox) {
+    const Lock lock(mutex_);
+    mailboxes_.push_back(std::move(mailbox));
+  }
+
+  void tell() noexcept {
+    const Lock lock(mutex_);
+    if (next_ == nullptr) return;
+    for (const Ref<Mailbox>& mailbox : mailboxes_) mailbox->post(*next_);
+  }
+
+  /// `next` is about to end.
+  void close() noexcept {
+    const Lock lock(mutex_);
+    next_ = nullptr;
+  }
+
+ private:
+  Mutex mutex_;
+  FutureState* next_ FILCH_GUARDED_BY(mutex_);
+  std::vector<Ref<Mailbox>> mailboxes_ FILCH_GUARDED_BY(mutex_);
+};
+
+Link::Link(FutureState& next, ExecutorRef executor)
+    : next_(next),
+      executor_(std::move(executor)),
+      waiters_(executor_ ? make_ref<Waiters>(next) : Ref<Waiters>()) {}
 Link::~Link() = default;
 
-void Link::follow(FutureState& source, ExecutorRef executor) noexcept {
+void Link::follow(FutureState& source) noexcept {
   {
     const Lock lock(mutex_);
     source_ = &source;
-    uses_executor_ = static_cast<bool>(executor);
   }
-  executor_ = std::move(executor);
   next_.retain();  // For on_ready(), or for cut() if that comes first.
   if (source.listen(*this)) return;
-  const Ref<FutureState> alive(&source);
-  if (const Ref<FutureState> finished = on_ready(source, false)) finished->publish();
+  if (const Ref<FutureState> finished = on_ready(source, Ref(&source), false)) finished->publish();
 }
 
 void Link::cut() noexcept {
@@ -29,6 +59,7 @@ void Link::cut() noexcept {
     const Lock lock(mutex_);
     source = std::exchange(source_, nullptr);
   }
+  if (waiters_) waiters_->close();
   if (source != nullptr && source->unlisten(*this)) next_.release();
 }
 
@@ -37,10 +68,10 @@ void Link::trace(Waiter& waiter) {
   const Lock lock(mutex_);
   if (source_ == nullptr) return;
   waiter.depends_on(*source_);
-  if (uses_executor_) waiters_.push_back(waiter.mailbox());
+  if (waiters_) waiters_->add(waiter.mailbox());
 }
 
-Ref<FutureState> Link::on_ready(FutureState& source, bool ends_task) noexcept {
+Ref<FutureState> Link::on_ready(FutureState& source, Ref<FutureState> held, bool ends_task) noexcept {
   auto next = Ref<FutureState>::adopt(&next_);
   const ExecutorRef executor = std::move(executor_);
   if (!executor || source.has_failed()) {
@@ -55,13 +86,10 @@ Ref<FutureState> Link::on_ready(FutureState& source, bool ends_task) noexcept {
   }
   if (ends_task && executor.try_run_next(*next)) return next;
   next->share_home(source);
-  executor.hand_over(*next);
-  std::vector<Ref<Mailbox>> waiters;
-  {
-    const Lock lock(mutex_);
-    waiters.swap(waiters_);
-  }
-  for (const Ref<Mailbox>& mailbox : waiters) mailbox->post(*next);
+  held = {};
+  const Ref<Waiters> waiters = waiters_;
+  executor.hand_over(std::move(next));
+  waiters->tell();
   return {};
 }
 

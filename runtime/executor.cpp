@@ -35,8 +35,8 @@ void ExecutorRef::hand_to_foreign(Task& task) const {
   }
 }
 
-void ExecutorRef::hand_over(detail::FutureState& job) const noexcept {
-  Task task = detail::TaskAccess::of(job);
+void ExecutorRef::hand_over(detail::Ref<detail::FutureState> job) const noexcept {
+  Task task = detail::TaskAccess::adopt(*job.leak());
   if (std::exception_ptr error = offer(task)) detail::TaskAccess::refuse(task, std::exchange(error, nullptr));
 }
 

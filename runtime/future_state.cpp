@@ -9,7 +9,10 @@ namespace {
 
 /// Stands in the listener's place once it is too late to add one.
 struct Sealed final : Listener {
-  Ref<FutureState> on_ready(FutureState& /*source*/, bool /*ends_task*/) noexcept override { return {}; }
+  Ref<FutureState> on_ready(FutureState& /*source*/, Ref<FutureState> /*held*/,
+                            bool /*ends_task*/) noexcept override {
+    return {};
+  }
 };
 constinit Sealed sealed;
 
@@ -18,7 +21,7 @@ constexpr std::chrono::microseconds spin_before_sleep{20};
 
 [[gnu::noinline]] void call_listener(Listener& listener, FutureState& source) noexcept {
   const FreshStart fresh_start;
-  Ref<FutureState> next = listener.on_ready(source, false);
+  Ref<FutureState> next = listener.on_ready(source, {}, false);
   if (FutureState* state = next.get()) state->publish(std::move(next), nullptr);
 }
 
@@ -226,13 +229,16 @@ bool FutureState::unlisten(Listener& listener) noexcept {
 Listener* FutureState::seal() noexcept { return listener_.exchange(&sealed); }
 
 void FutureState::mark_ready() noexcept {
-  const std::uint32_t word = word_.fetch_add(ready);
-  if ((word & (slept_on | abandoned)) != 0) tell_readers(word);
+  // A reader may destroy the state as soon as it is ready. Waking needs only the word's address.
+  Futex& address = word_;
+  const std::uint32_t word = address.fetch_add(ready);
+  if ((word & (slept_on | abandoned)) == 0) return;
+  if ((word & slept_on) != 0) futex_wake_all(address);
+  if ((word & abandoned) != 0) stand_in_for_reader(word);
 }
 
-[[gnu::noinline]] void FutureState::tell_readers(std::uint32_t word) noexcept {
-  if ((word & slept_on) != 0) futex_wake_all(word_);
-  if ((word & abandoned) != 0) discard_outcome();
+[[gnu::noinline]] void FutureState::stand_in_for_reader(std::uint32_t word) noexcept {
+  discard_outcome();
   if ((word & orphaned) != 0) release();
 }
 
@@ -252,7 +258,8 @@ void FutureState::publish(Ref<FutureState> self, Availability* worker) noexcept 
       std::exchange(worker, nullptr)->on_available();
     }
     state->mark_ready();
-    self = listener != nullptr ? listener->on_ready(*state, worker != nullptr) : Ref<FutureState>();
+    self = listener != nullptr ? listener->on_ready(*state, std::move(self), worker != nullptr)
+                               : Ref<FutureState>();
   }
   if (worker != nullptr) worker->on_available();
 }

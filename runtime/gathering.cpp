@@ -19,21 +19,30 @@ void Gathering::start() noexcept {
     const Lock lock(mutex_);
     for (FutureState* input : inputs_) {
       if (first_.load() != nullptr) break;
-      output_.retain();  // For on_ready(), or for stop() if that comes first.
-      if (!input->listen(*this)) on_ready(*input, false);
+      listening_.fetch_add(1);
+      if (!input->listen(*this)) on_ready(*input, {}, false);
     }
   }
-  if (const Ref<FutureState> finished = arrive()) finished->publish();
+  if (const Ref<FutureState> finished = finish(arrive())) finished->publish();
 }
 
-Ref<FutureState> Gathering::on_ready(FutureState& source, bool /*ends_task*/) noexcept {
-  const auto held = Ref<FutureState>::adopt(&output_);
+// The output cannot end while an input is listening, so only the last to arrive needs a reference to it.
+Ref<FutureState> Gathering::on_ready(FutureState& source, Ref<FutureState> held,
+                                     bool /*ends_task*/) noexcept {
   FutureState* none = nullptr;
-  return needs_all_ || first_.compare_exchange_strong(none, &source) ? arrive() : Ref<FutureState>();
+  Ref<FutureState> output =
+      needs_all_ || first_.compare_exchange_strong(none, &source) ? arrive() : Ref<FutureState>();
+  held = {};
+  listening_.fetch_sub(1);
+  if (!output) return {};
+  return finish(std::move(output));
 }
 
-Ref<FutureState> Gathering::arrive() noexcept {
-  if (awaited_.fetch_sub(1) != 1 || !output_.claim()) return {};
+/// Returns the output to the last one.
+Ref<FutureState> Gathering::arrive() noexcept { return Ref(awaited_.fetch_sub(1) == 1 ? &output_ : nullptr); }
+
+Ref<FutureState> Gathering::finish(Ref<FutureState> output) noexcept {
+  if (!output || !output->claim()) return {};
   if (needs_all_) {
     const Lock lock(mutex_);
     for (FutureState* input : inputs_) {
@@ -43,15 +52,19 @@ Ref<FutureState> Gathering::arrive() noexcept {
     output_.share_home(*first_.load());
   }
   output_.set_error(output_.run_body({}));
-  return Ref(&output_);
+  return output;
 }
 
 void Gathering::stop() noexcept {
-  const Lock lock(mutex_);
-  for (FutureState* input : inputs_) {
-    if (input->unlisten(*this)) output_.release();
+  {
+    const Lock lock(mutex_);
+    for (FutureState* input : inputs_) {
+      if (input->unlisten(*this)) listening_.fetch_sub(1);
+    }
+    inputs_ = {};
   }
-  inputs_ = {};
+  // The rest are between their seal and the count in on_ready(), where no user code runs.
+  while (listening_.load() != 0) yield_cpu();
 }
 
 void Gathering::trace(Waiter& waiter) {

@@ -148,8 +148,8 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
   ScheduledFuture<detail::ResultOf<F>> start_relayed(detail::Moment moment, ExecutorRef executor, F&& f) {
     check_callable(f);
     executor.check_not_empty();
-    auto job = detail::make_ref<detail::RelayedJob<std::decay_t<F>>>(std::in_place, std::forward<F>(f));
-    job->start(scheduled_core(), moment, std::move(executor));
+    auto job = detail::make_ref<detail::RelayedJob<std::decay_t<F>>>(std::move(executor), std::forward<F>(f));
+    job->start(scheduled_core(), moment);
     auto pool = job->pool;
     return {std::move(job), std::move(pool)};
   }

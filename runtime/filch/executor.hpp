@@ -48,7 +48,7 @@ class ExecutorRef {
   friend class detail::Periodic;
 
   /// As `offer`, but `job` ends with the refusal.
-  void hand_over(detail::FutureState& job) const noexcept;
+  void hand_over(detail::Ref<detail::FutureState> job) const noexcept;
 
   /// As PoolCore::try_run_next, if this refers to the pool that the calling worker belongs to.
   [[nodiscard]] bool try_run_next(detail::FutureState& job) const noexcept;

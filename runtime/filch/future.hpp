@@ -166,9 +166,9 @@ class Future : public detail::FutureBase<Future<T>> {
   auto continue_on(ExecutorRef executor, F&& f) {
     using Step = detail::Continuation<T, std::decay_t<F>>;
     detail::FutureState& source = reader_.state();
-    auto step = detail::make_ref<Step>(std::forward<F>(f), reader_);
+    auto step = detail::make_ref<Step>(std::move(executor), std::forward<F>(f), reader_);
     auto result = detail::FutureAccess::make<typename Step::Result>(step);
-    step->follow(source, std::move(executor));
+    step->follow(source);
     return result;
   }
 

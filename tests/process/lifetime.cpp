@@ -104,7 +104,9 @@ class Plugin {
   Plugin& operator=(const Plugin&) = delete;
   ~Plugin() { dlclose(handle_); }
 
-  [[nodiscard]] int work() const { return reinterpret_cast<int (*)()>(dlsym(handle_, "plugin_work"))(); }
+  [[nodiscard]] int work(const char* name = "plugin_work") const {
+    return reinterpret_cast<int (*)()>(dlsym(handle_, name))();
+  }
   [[nodiscard]] filch::ForkJoinPool* current_pool() const {
     return reinterpret_cast<filch::ForkJoinPool* (*)()>(dlsym(handle_, "plugin_current_pool"))();
   }
@@ -114,7 +116,9 @@ class Plugin {
 };
 
 const Named unload("dlclose", [] {
-  for (int round = 0; round < 300; ++round) EXPECT(Plugin(arguments[0]).work() == 7);
+  for (const char* name : {"plugin_work", "plugin_continue", "plugin_gather"}) {
+    for (int round = 0; round < 300; ++round) EXPECT(Plugin(arguments[0]).work(name) == 7);
+  }
   EXPECT(dlopen(arguments[0], RTLD_NOW | RTLD_NOLOAD) == nullptr);
   EXPECT(common_pool_works());
 });

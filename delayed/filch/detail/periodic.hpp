@@ -4,8 +4,11 @@
 #include <filch/detail/cadence.hpp>
 #include <filch/detail/ledger.hpp>
 #include <filch/detail/timer.hpp>
+#include <vector>
 
 namespace filch::detail {
+
+class Mailbox;
 
 class Periodic : public TimerState<void> {
  public:

@@ -103,8 +103,8 @@ class RunScope {
 
 /// Ties a body that runs on another executor to the timer that does the timing.
 struct TimerRelay {
-  /// Schedules `trigger`, after which `state` is passed to `executor`.
-  void start(ScheduledCore& core, Moment moment, FutureState& state, Link& link, ExecutorRef executor);
+  /// Schedules `trigger`, after which `state` is passed on by `link`.
+  void start(ScheduledCore& core, Moment moment, FutureState& state, Link& link);
   [[nodiscard]] RunScope enter_run(const Timer& timer) const noexcept;
 
   Ref<FutureState> trigger;
@@ -117,11 +117,10 @@ class RelayedJob final : public OneShot<F>, public TimerRelay {
 
  public:
   template <class G>
-  RelayedJob(std::in_place_t tag, G&& f) : Base(tag, std::forward<G>(f), Timer::Kind::relayed) {}
+  RelayedJob(ExecutorRef executor, G&& f)
+      : Base(std::in_place, std::forward<G>(f), Timer::Kind::relayed), link_(*this, std::move(executor)) {}
 
-  void start(ScheduledCore& core, Moment moment, ExecutorRef executor) {
-    TimerRelay::start(core, moment, *this, link_, std::move(executor));
-  }
+  void start(ScheduledCore& core, Moment moment) { TimerRelay::start(core, moment, *this, link_); }
 
  private:
   FutureState& timing() noexcept override { return *trigger; }
@@ -136,7 +135,7 @@ class RelayedJob final : public OneShot<F>, public TimerRelay {
   }
   void trace(Waiter& waiter) override { link_.trace(waiter); }
 
-  Link link_{*this};
+  Link link_;
 };
 
 }  // namespace filch::detail

@@ -5,11 +5,8 @@
 #include <filch/detail/mutex.hpp>
 #include <filch/detail/reader.hpp>
 #include <filch/executor.hpp>
-#include <vector>
 
 namespace filch::detail {
-
-class Mailbox;
 
 template <class F, class T>
 concept Continues =
@@ -18,24 +15,26 @@ concept Continues =
 /// The part of a continuation that does not depend on its types: it starts `next` when the source is ready.
 class Link final : Listener {
  public:
-  explicit Link(FutureState& next) noexcept;
+  /// With an empty `executor`, `next` runs on whichever thread makes the source ready.
+  Link(FutureState& next, ExecutorRef executor);
   ~Link();
 
-  /// Starts listening. With an empty `executor`, `next` runs on whichever thread makes `source` ready.
-  void follow(FutureState& source, ExecutorRef executor) noexcept;
+  /// Starts listening.
+  void follow(FutureState& source) noexcept;
   /// `next` no longer needs the source.
   void cut() noexcept;
   void trace(Waiter& waiter);
 
  private:
-  Ref<FutureState> on_ready(FutureState& source, bool ends_task) noexcept override;
+  class Waiters;
+
+  Ref<FutureState> on_ready(FutureState& source, Ref<FutureState> held, bool ends_task) noexcept override;
 
   FutureState& next_;
   ExecutorRef executor_;
+  const Ref<Waiters> waiters_;  // Null without an executor.
   Mutex mutex_;
-  bool uses_executor_ FILCH_GUARDED_BY(mutex_) = false;
   FutureState* source_ FILCH_GUARDED_BY(mutex_) = nullptr;  // Kept alive by the continuation's Reader.
-  std::vector<Ref<Mailbox>> waiters_ FILCH_GUARDED_BY(mutex_);
 };
 
 template <class T, class F>
@@ -58,12 +57,11 @@ class Continuation final : public ValueState<ContinuedResult<T, F>>, public InBl
 
   /// Takes `input` only once nothing can throw any more.
   template <class G>
-  Continuation(G&& f, Reader<T>& input) : f_(std::forward<G>(f)), input_(std::move(input)) {}
+  Continuation(ExecutorRef executor, G&& f, Reader<T>& input)
+      : link_(*this, std::move(executor)), f_(std::forward<G>(f)), input_(std::move(input)) {}
   ~Continuation() override {}
 
-  void follow(FutureState& source, ExecutorRef executor) noexcept {
-    link_.follow(source, std::move(executor));
-  }
+  void follow(FutureState& source) noexcept { link_.follow(source); }
 
  private:
   void invoke(const std::stop_token& /*pool_stop*/) override {
@@ -76,11 +74,11 @@ class Continuation final : public ValueState<ContinuedResult<T, F>>, public InBl
   }
   void trace(Waiter& waiter) override { link_.trace(waiter); }
 
+  Link link_;
   union {
     F f_;
   };
   Reader<T> input_;
-  Link link_{*this};
 };
 
 }  // namespace filch::detail

@@ -29,7 +29,9 @@ class Listener {
  public:
   /// Returns a claimed state to which this gave an outcome, or null. The caller publishes it, so that a chain
   /// of any length needs no stack. `ends_task` says that the caller is a worker with nothing else left to do.
-  virtual Ref<FutureState> on_ready(FutureState& source, bool ends_task) noexcept = 0;
+  /// `held` is the caller's reference to `source`, or null. A listener gives it up before it lets another
+  /// thread go on, or the source might be destroyed after its plug-in has been unloaded.
+  virtual Ref<FutureState> on_ready(FutureState& source, Ref<FutureState> held, bool ends_task) noexcept = 0;
 
  protected:
   ~Listener() = default;
@@ -201,7 +203,7 @@ class FutureState : public RefCounted {
 
   Listener* seal() noexcept;
   void mark_ready() noexcept;
-  void tell_readers(std::uint32_t word) noexcept;
+  void stand_in_for_reader(std::uint32_t word) noexcept;
   /// Leaves the outcome to whoever makes the state ready; false if it is ready, and so the caller's.
   bool leave_outcome(std::uint32_t flags) noexcept;
   void discard_outcome() noexcept;

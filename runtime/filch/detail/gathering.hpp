@@ -22,12 +22,14 @@ class Gathering final : Listener {
   [[nodiscard]] std::size_t first_ready() const noexcept;
 
  private:
-  Ref<FutureState> on_ready(FutureState& source, bool ends_task) noexcept override;
+  Ref<FutureState> on_ready(FutureState& source, Ref<FutureState> held, bool ends_task) noexcept override;
   Ref<FutureState> arrive() noexcept;
+  Ref<FutureState> finish(Ref<FutureState> output) noexcept;
 
   FutureState& output_;
   const bool needs_all_;
-  Atomic<std::size_t> awaited_;  // One more than the inputs still needed, until start() is over.
+  Atomic<std::size_t> awaited_;       // One more than the inputs still needed, until start() is over.
+  Atomic<std::size_t> listening_{0};  // Inputs that may still call on_ready(), or are inside it.
   Atomic<FutureState*> first_{nullptr};
   mutable Mutex mutex_;
   std::vector<FutureState*> inputs_ FILCH_GUARDED_BY(mutex_);

@@ -62,7 +62,9 @@ class Awaiter final : Listener {
   T await_resume() { return reader_.take(); }
 
  private:
-  Ref<FutureState> on_ready(FutureState& /*source*/, bool /*ends_task*/) noexcept override {
+  Ref<FutureState> on_ready(FutureState& /*source*/, Ref<FutureState> held,
+                            bool /*ends_task*/) noexcept override {
+    held = {};
     coroutine_.resume();
     return {};
   }
