@@ -16,7 +16,35 @@ bool is_final_refusal(const std::exception_ptr& why) noexcept {
   }
 }
 
+/// The callable may own the task's handle, so both its call and its destructor count as inside the run.
+template <class F>
+class PeriodicJob final : public Job<F, Periodic> {
+ public:
+  using Job<F, Periodic>::Job;
+
+ private:
+  void invoke(const std::stop_token& pool_stop) override {
+    const RunScope scope(nullptr, *this);
+    Job<F, Periodic>::invoke(pool_stop);
+  }
+  void discard() noexcept override {
+    const RunScope scope(nullptr, *this);
+    Job<F, Periodic>::discard();
+    this->discard_cadence();
+  }
+};
+
 }  // namespace
+
+Ref<Periodic> make_periodic(ScheduledCore& pool, Cadence cadence, const PeriodicOptions& options, Task body,
+                            bool takes_stop_token) {
+  const auto make = [&]<class F>(F f) -> Ref<Periodic> {
+    return make_ref<PeriodicJob<F>>(std::in_place, std::move(f), pool, std::move(cadence), options);
+  };
+  if (!takes_stop_token) return make(std::move(body));
+  return make(
+      [body = std::move(body)](const std::stop_token& stop) mutable { TaskAccess::invoke(body, stop); });
+}
 
 /// One run, as a task of another executor. It takes the periodic task's claim only when it starts, so that
 /// cancelling never waits for that executor's queue.

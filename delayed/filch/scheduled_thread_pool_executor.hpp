@@ -140,6 +140,7 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
   ScheduledFuture<detail::ResultOf<F>> start_one_shot(detail::Moment moment, F&& f) {
     check_callable(f);
     auto timer = make_one_shot(std::forward<F>(f));
+    timer->expect_reader();  // Before it can fire.
     auto pool = start(*timer, moment);
     return {std::move(timer), std::move(pool)};
   }
@@ -149,6 +150,7 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
     check_callable(f);
     executor.check_not_empty();
     auto job = detail::make_ref<detail::RelayedJob<std::decay_t<F>>>(std::move(executor), std::forward<F>(f));
+    job->expect_reader();  // Before it can fire.
     job->start(scheduled_core(), moment);
     auto pool = job->pool;
     return {std::move(job), std::move(pool)};
@@ -157,8 +159,8 @@ class ScheduledThreadPoolExecutor : public detail::ExecutorFront {
   template <class F>
   PeriodicTask start_periodic(detail::Cadence cadence, F&& f, const PeriodicOptions& options) {
     check_callable(f);
-    return start(detail::make_ref<detail::PeriodicJob<std::decay_t<F>>>(
-        std::in_place, std::forward<F>(f), scheduled_core(), std::move(cadence), options));
+    return start(detail::make_periodic(scheduled_core(), std::move(cadence), options, std::forward<F>(f),
+                                       detail::TakesStopToken<std::decay_t<F>>));
   }
 
   /// Returns a reference to the pool, for the timer's future.

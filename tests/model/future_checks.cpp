@@ -24,7 +24,7 @@ const Check waiter{"a future's reader wakes and sees the value",
                    publish_to_a_waiter,
                    20'000,
                    {{"FutureState::mark_ready", Step::update},
-                    {"FutureState::tell_readers", Step::wake},
+                    {"FutureState::mark_ready", Step::wake},
                     {"FutureState::is_ready", Step::load},
                     {"RefCounted::release", Step::update, std::memory_order_release},
                     {"RefCounted::release", Step::update, std::memory_order_acquire}}};

@@ -104,8 +104,9 @@ class Plugin {
   Plugin& operator=(const Plugin&) = delete;
   ~Plugin() { dlclose(handle_); }
 
-  [[nodiscard]] int work(const char* name = "plugin_work") const {
-    return reinterpret_cast<int (*)()>(dlsym(handle_, name))();
+  template <class... Pools>
+  [[nodiscard]] int work(const char* name = "plugin_work", Pools&... pools) const {
+    return reinterpret_cast<int (*)(Pools&...)>(dlsym(handle_, name))(pools...);
   }
   [[nodiscard]] filch::ForkJoinPool* current_pool() const {
     return reinterpret_cast<filch::ForkJoinPool* (*)()>(dlsym(handle_, "plugin_current_pool"))();
@@ -118,6 +119,10 @@ class Plugin {
 const Named unload("dlclose", [] {
   for (const char* name : {"plugin_work", "plugin_continue", "plugin_gather"}) {
     for (int round = 0; round < 300; ++round) EXPECT(Plugin(arguments[0]).work(name) == 7);
+  }
+  filch::ScheduledThreadPoolExecutor timers;
+  for (const char* name : {"plugin_time", "plugin_relay", "plugin_repeat"}) {
+    for (int round = 0; round < 300; ++round) EXPECT(Plugin(arguments[0]).work(name, timers) == 7);
   }
   EXPECT(dlopen(arguments[0], RTLD_NOW | RTLD_NOLOAD) == nullptr);
   EXPECT(common_pool_works());

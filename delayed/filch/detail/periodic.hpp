@@ -63,22 +63,9 @@ class Periodic : public TimerState<void> {
   std::vector<Ref<Mailbox>> waiters_ FILCH_GUARDED_BY(mutex_);
 };
 
-/// The callable may own the task's handle, so both its call and its destructor count as inside the run.
-template <class F>
-class PeriodicJob final : public Job<F, Periodic> {
- public:
-  using Job<F, Periodic>::Job;
-
- private:
-  void invoke(const std::stop_token& pool_stop) override {
-    const RunScope scope(nullptr, *this);
-    Job<F, Periodic>::invoke(pool_stop);
-  }
-  void discard() noexcept override {
-    const RunScope scope(nullptr, *this);
-    Job<F, Periodic>::discard();
-    this->discard_cadence();
-  }
-};
+/// The state's type is the library's own, as a worker may still hold it when the task has ended and the
+/// plug-in that made `body` has been unloaded.
+Ref<Periodic> make_periodic(ScheduledCore& pool, Cadence cadence, const PeriodicOptions& options, Task body,
+                            bool takes_stop_token);
 
 }  // namespace filch::detail

@@ -62,9 +62,8 @@ class Awaiter final : Listener {
   T await_resume() { return reader_.take(); }
 
  private:
-  Ref<FutureState> on_ready(FutureState& /*source*/, Ref<FutureState> held,
+  Ref<FutureState> on_ready(FutureState& /*source*/, Ref<FutureState> /*held*/,
                             bool /*ends_task*/) noexcept override {
-    held = {};
     coroutine_.resume();
     return {};
   }
