@@ -1,5 +1,6 @@
 // What each policy does with a task that a ThreadPoolExecutor cannot take.
 #include <future>
+#include <mutex>
 
 #include "support/thread_pool.hpp"
 
@@ -17,7 +18,10 @@ struct FullPool {
   }
 
   Future<void> add(char letter, const TaskOptions& options = {}) {
-    return pool.submit(options, [this, letter] { order += letter; });
+    return pool.submit(options, [this, letter] {
+      const std::scoped_lock lock(order_mutex);
+      order += letter;
+    });
   }
 
   /// Submits from a new thread, and returns once that submission has begun.
@@ -35,6 +39,7 @@ struct FullPool {
     return order;
   }
 
+  std::mutex order_mutex;  // A test may give the pool a second worker.
   std::string order;
   ErrorLog errors;
   ThreadPoolExecutor pool;
