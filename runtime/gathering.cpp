@@ -23,26 +23,23 @@ void Gathering::start() noexcept {
       if (!input->listen(*this)) on_ready(*input, {}, false);
     }
   }
-  if (const Ref<FutureState> finished = finish(arrive())) finished->publish();
+  if (!arrive()) return;
+  if (const Ref<FutureState> finished = finish()) finished->publish();
 }
 
 // The output cannot end while an input is listening, so only the last to arrive needs a reference to it.
 Ref<FutureState> Gathering::on_ready(FutureState& source, Ref<FutureState> held,
                                      bool /*ends_task*/) noexcept {
   FutureState* none = nullptr;
-  Ref<FutureState> output =
-      needs_all_ || first_.compare_exchange_strong(none, &source) ? arrive() : Ref<FutureState>();
+  const bool is_last = (needs_all_ || first_.compare_exchange_strong(none, &source)) && arrive();
+  const Ref<FutureState> alive(is_last ? &output_ : nullptr);
   held = {};
-  listening_.fetch_sub(1);
-  if (!output) return {};
-  return finish(std::move(output));
+  listening_.fetch_sub(1);  // For the others, this object may be gone after that.
+  return is_last ? finish() : Ref<FutureState>();
 }
 
-/// Returns the output to the last one.
-Ref<FutureState> Gathering::arrive() noexcept { return Ref(awaited_.fetch_sub(1) == 1 ? &output_ : nullptr); }
-
-Ref<FutureState> Gathering::finish(Ref<FutureState> output) noexcept {
-  if (!output || !output->claim()) return {};
+Ref<FutureState> Gathering::finish() noexcept {
+  if (!output_.claim()) return {};
   if (needs_all_) {
     const Lock lock(mutex_);
     for (FutureState* input : inputs_) {
@@ -52,7 +49,7 @@ Ref<FutureState> Gathering::finish(Ref<FutureState> output) noexcept {
     output_.share_home(*first_.load());
   }
   output_.set_error(output_.run_body({}));
-  return output;
+  return Ref(&output_);
 }
 
 void Gathering::stop() noexcept {

@@ -16,21 +16,24 @@ namespace {
 
 }  // namespace
 
-bool PoolCore::enter(Task& task) {
+[[gnu::always_inline]] inline Tally& PoolCore::count_in(Task& task) {
   check_not_inherited();
   if (!task) refuse_option("task", "empty", "must be callable");
   Tally& counts = tally();
   counts.add(Counter::submitted);
   if (probe().is_on()) probe().on_submit(task);
+  return counts;
+}
+
+bool PoolCore::enter(Task& task) {
+  Tally& counts = count_in(task);
   return TaskAccess::job(task) == nullptr || enrol(task, counts);
 }
 
 Task PoolCore::enter_unshared(FutureState& job) {
   job.retain_unshared();
   Task task = TaskAccess::adopt(job);
-  check_not_inherited();
-  tally().add(Counter::submitted);
-  if (probe().is_on()) probe().on_submit(task);
+  count_in(task);
   job.enrol_unshared(*this);
   return task;
 }

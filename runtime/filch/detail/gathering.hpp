@@ -23,8 +23,9 @@ class Gathering final : Listener {
 
  private:
   Ref<FutureState> on_ready(FutureState& source, Ref<FutureState> held, bool ends_task) noexcept override;
-  Ref<FutureState> arrive() noexcept;
-  Ref<FutureState> finish(Ref<FutureState> output) noexcept;
+  /// True for the last one, which must `finish`.
+  bool arrive() noexcept { return awaited_.fetch_sub(1) == 1; }
+  Ref<FutureState> finish() noexcept;
 
   FutureState& output_;
   const bool needs_all_;

@@ -35,17 +35,17 @@ enum class Counter : std::uint8_t {
 class alignas(128) Tally {
  public:
   [[gnu::always_inline]] void add(Counter counter) noexcept {
-    Atomic<std::uint64_t>& count = counts_[static_cast<std::size_t>(counter)];
     if (is_shared_) {
-      count.fetch_add(1);
+      add_shared(counter);
     } else {
+      Atomic<std::uint64_t>& count = counts_[static_cast<std::size_t>(counter)];
       // Relaxed: only this thread writes. Release: pairs with the loads in Ledger::sum().
       count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     }
   }
 
   /// As `add`, for a tally that is known to be shared.
-  void add_shared(std::same_as<Counter> auto... counters) noexcept {
+  [[gnu::always_inline]] void add_shared(std::same_as<Counter> auto... counters) noexcept {
     (counts_[static_cast<std::size_t>(counters)].fetch_add(1), ...);
   }
 

@@ -199,6 +199,7 @@ class PoolCore : public PoolReferences {
   void check_may_wait() const;
   void terminate() noexcept;
   void settle_watched() noexcept;
+  Tally& count_in(Task& task);
   bool enrol(Task& task, Tally& counts) noexcept;
   bool run_queued_job(Task& task, Availability* worker) noexcept;
   void run_job(FutureState& job, Ref<FutureState> held, Availability* worker) noexcept;
